@@ -1,0 +1,25 @@
+//! Code generated from the WIT. One module per world, so that a plugin exports only its own.
+#![allow(missing_docs)]
+
+pub mod tool {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "tool-plugin",
+        pub_export_macro: true,
+        export_macro_name: "export_tool_world",
+        default_bindings_module: "reeve_plugin::__private::tool_bindings",
+        additional_derives: [PartialEq],
+    });
+}
+
+pub mod provider {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "provider-plugin",
+        pub_export_macro: true,
+        export_macro_name: "export_provider_world",
+        default_bindings_module: "reeve_plugin::__private::provider_bindings",
+        additional_derives: [PartialEq],
+        with: { "reeve:plugin/log@1.0.0": super::tool::reeve::plugin::log },
+    });
+}

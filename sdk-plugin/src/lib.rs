@@ -1,0 +1,66 @@
+//! Write tools and providers for Reeve.
+//!
+//! A plugin is a `cdylib` crate with a `plugin.toml` beside its `Cargo.toml`. A tool is a struct
+//! of arguments and a function:
+//!
+//! ```
+//! use reeve_plugin::{Arguments, Output, Result, files};
+//!
+//! #[derive(Arguments)]
+//! struct Size {
+//!     /// The file to measure.
+//!     file_path: String,
+//! }
+//!
+//! fn file_size(arguments: Size) -> Result<Output> {
+//!     let entry = files::stat(&arguments.file_path)?;
+//!     Ok(Output::new(format!("Measured {}", entry.path), format!("{} bytes", entry.size)))
+//! }
+//!
+//! reeve_plugin::export_tools!(file_size);
+//! ```
+//!
+//! The struct's JSON Schema and the manifest are both compiled into the component.
+#![warn(missing_docs)]
+
+mod arguments;
+mod bindings;
+pub mod files;
+pub mod log;
+pub mod process;
+pub mod provider;
+mod schema;
+pub mod sse;
+mod tool;
+
+pub use arguments::Arguments;
+/// Derives [`Arguments`] for a struct with named fields.
+///
+/// A field's doc comment is its description for the model, and an `Option` field is optional.
+/// `#[argument(alias = "name")]` accepts a second key without advertising it.
+pub use reeve_plugin_macros::Arguments;
+pub use serde_json;
+pub use tool::{Error, Output, Result};
+
+/// What the macros expand to. Not a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::arguments::{field, object};
+    pub use crate::bindings::{provider as provider_bindings, tool as tool_bindings};
+    pub use crate::schema::{Field, Schema, declaration, declaration_length, schema_of};
+    pub use crate::tool::{invoke, unknown_tool};
+}
+
+/// Puts the crate's `plugin.toml` into the component.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embed_manifest {
+    () => {
+        #[cfg(target_family = "wasm")]
+        const _: () = {
+            const TEXT: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugin.toml"));
+            #[unsafe(link_section = "reeve:manifest")]
+            static MANIFEST: [u8; TEXT.len()] = *TEXT.first_chunk().unwrap();
+        };
+    };
+}

@@ -1,0 +1,9 @@
+//! Diagnostics, which `REEVE_DEBUG=1` shows.
+
+pub use crate::bindings::tool::reeve::plugin::log::{Level, write};
+
+/// A panic is a bare trap to the host, so its message goes ahead of it.
+pub(crate) fn report_panics() {
+    #[cfg(target_family = "wasm")]
+    std::panic::set_hook(Box::new(|panic| write(Level::Error, &panic.to_string())));
+}

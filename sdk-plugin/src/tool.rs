@@ -1,0 +1,124 @@
+//! What a tool function returns, and the macro that exports such functions.
+
+use crate::bindings::tool::exports::reeve::plugin::tool as wit;
+use crate::{Arguments, files, log, process};
+
+/// The result of a tool function.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What a tool tells the model and the user.
+#[derive(Debug)]
+pub struct Output(wit::Output);
+
+impl Output {
+    /// A result with a one-line `title` for people and `text` for the model.
+    pub fn new(title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self(wit::Output {
+            parts: vec![wit::Part::Text(text.into())],
+            title: title.into(),
+            is_error: false,
+            extra: None,
+        })
+    }
+
+    /// Adds more text for the model.
+    #[must_use]
+    pub fn with_text(mut self, text: impl Into<String>) -> Self {
+        self.0.parts.push(wit::Part::Text(text.into()));
+        self
+    }
+
+    /// Marks the call as failed while keeping its title and text.
+    #[must_use]
+    pub fn failed(mut self) -> Self {
+        self.0.is_error = true;
+        self
+    }
+}
+
+/// A failed call. The model reads the message, so say what it should do next.
+#[derive(Debug, PartialEq)]
+pub struct Error(String);
+
+impl Error {
+    /// An error with this message.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<files::Error> for Error {
+    fn from(error: files::Error) -> Self {
+        Self(error.message)
+    }
+}
+
+impl From<process::Error> for Error {
+    fn from(error: process::Error) -> Self {
+        Self(error.message)
+    }
+}
+
+/// Calls a tool function with the model's JSON.
+pub fn invoke<A: Arguments>(tool: fn(A) -> Result<Output>, arguments: &str) -> wit::Output {
+    log::report_panics();
+    let result = serde_json::from_str(arguments)
+        .map_err(|error| error.to_string())
+        .and_then(A::from_json)
+        .map_err(|problem| Error(format!("Wrong arguments: {problem}. Correct them and call again.")))
+        .and_then(tool);
+    result.unwrap_or_else(|error| Output::new("", error.0).failed()).0
+}
+
+/// The result of a call to a name that is not exported.
+pub fn unknown_tool(name: &str) -> wit::Output {
+    Output::new("", format!("This plugin has no tool named {name}.")).failed().0
+}
+
+/// Exports functions as the tools of the same names in `plugin.toml`, and embeds that manifest
+/// and the schema of each function's argument.
+#[macro_export]
+macro_rules! export_tools {
+    ($($tool:ident),+ $(,)?) => {
+        $crate::__embed_manifest!();
+
+        $(const _: () = {
+            use $crate::__private::{Schema, declaration, declaration_length, schema_of};
+            const NAME: &str = stringify!($tool);
+            const SCHEMA: &Schema = schema_of($tool);
+            #[cfg_attr(target_family = "wasm", unsafe(link_section = "reeve:parameters"))]
+            #[allow(dead_code)]
+            static DECLARATION: [u8; declaration_length(NAME, SCHEMA)] = declaration(NAME, SCHEMA);
+        };)+
+
+        const _: () = {
+            use $crate::__private::tool_bindings::exports::reeve::plugin::tool as wit;
+
+            #[allow(dead_code)]
+            struct Tools;
+
+            impl wit::Guest for Tools {
+                fn call(name: String, arguments: String) -> wit::Output {
+                    match name.as_str() {
+                        $(stringify!($tool) => $crate::__private::invoke($tool, &arguments),)+
+                        other => $crate::__private::unknown_tool(other),
+                    }
+                }
+            }
+
+            // Native linkers reject the names of component exports.
+            #[cfg(target_family = "wasm")]
+            $crate::__private::tool_bindings::export_tool_world!(
+                Tools with_types_in $crate::__private::tool_bindings
+            );
+        };
+    };
+}
