@@ -1,0 +1,131 @@
+//! Opening and reading below a root.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
+use reeve_types::Digest;
+
+/// Hashing a longer file would make each page of it slow to read.
+const MAX_HASHED_BYTES: u64 = 16 << 20;
+
+/// A folder, and the only way to the files below it. Every path given is absolute and resolved.
+pub struct Root {
+    path: PathBuf,
+    handle: Dir,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Symlink,
+    Special,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub size: u64,
+}
+
+impl Entry {
+    fn new(path: PathBuf, metadata: &Metadata) -> Self {
+        let (kind, size) = match metadata.file_type() {
+            kind if kind.is_file() => (Kind::File, metadata.len()),
+            kind if kind.is_dir() => (Kind::Directory, 0),
+            kind if kind.is_symlink() => (Kind::Symlink, 0),
+            _ => (Kind::Special, 0),
+        };
+        Self { path, kind, size }
+    }
+}
+
+impl Root {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self { path: path.into(), handle: Dir::open_ambient_dir(path, cap_std::ambient_authority())? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn stat(&self, path: &Path) -> io::Result<Entry> {
+        let (folder, name) = self.locate(path)?;
+        Ok(Entry::new(path.into(), &folder.symlink_metadata(name)?))
+    }
+
+    pub fn list(&self, path: &Path) -> io::Result<impl Iterator<Item = Entry>> {
+        let entries = self.folder(path)?.entries()?;
+        Ok(entries
+            .flatten()
+            .filter_map(|entry| Some(Entry::new(path.join(entry.file_name()), &entry.metadata().ok()?))))
+    }
+
+    pub fn open_file(&self, path: &Path) -> io::Result<OpenFile> {
+        let (folder, name) = self.locate(path)?;
+        open_regular(&folder, name, OpenOptions::new().read(true))
+    }
+
+    pub(super) fn folder(&self, path: &Path) -> io::Result<Dir> {
+        let relative = path.strip_prefix(&self.path).map_err(|_| io::ErrorKind::PermissionDenied)?;
+        relative.iter().try_fold(self.handle.try_clone()?, |folder, name| folder.open_dir_nofollow(name))
+    }
+
+    /// The folder that holds `path`, and its name there.
+    pub(super) fn locate<'a>(&self, path: &'a Path) -> io::Result<(Dir, &'a OsStr)> {
+        match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) if path != self.path => Ok((self.folder(parent)?, name)),
+            _ => Ok((self.folder(path)?, OsStr::new("."))),
+        }
+    }
+}
+
+/// Never blocks, as opening a pipe would.
+pub(super) fn open_regular(folder: &Dir, name: &OsStr, options: &mut OpenOptions) -> io::Result<OpenFile> {
+    let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std();
+    let metadata = file.metadata()?;
+    match metadata.file_type() {
+        kind if kind.is_file() => Ok(OpenFile { file, metadata }),
+        kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ => Err(io::ErrorKind::NotSeekable.into()),
+    }
+}
+
+/// A regular file.
+pub struct OpenFile {
+    pub(super) file: File,
+    pub(super) metadata: std::fs::Metadata,
+}
+
+impl OpenFile {
+    pub fn size(&self) -> u64 {
+        self.metadata.len()
+    }
+
+    pub fn read(&mut self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let length = length.min(self.size().saturating_sub(offset));
+        let mut bytes = Vec::with_capacity(length as usize);
+        if length > 0 {
+            self.file.seek(SeekFrom::Start(offset))?;
+            (&self.file).take(length).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    }
+
+    /// What identifies the content, and the content itself unless it is very long. A very long
+    /// file is known by its size and time instead.
+    pub fn identify(&mut self) -> io::Result<(Digest, Option<Vec<u8>>)> {
+        if self.size() > MAX_HASHED_BYTES {
+            let metadata = &self.metadata;
+            return Ok((Digest::of(format!("{} {} {}", self.size(), metadata.mtime(), metadata.mtime_nsec())), None));
+        }
+        let content = self.read(0, self.size())?;
+        Ok((Digest::of(&content), Some(content)))
+    }
+}

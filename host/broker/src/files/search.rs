@@ -1,0 +1,135 @@
+//! Lines that match, found with ripgrep's libraries.
+
+use std::io;
+use std::ops::Range;
+
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+
+use super::OpenFile;
+
+/// How much of a long line is shown around a match.
+const WINDOW_BYTES: usize = 300;
+/// A minified line may match thousands of times.
+const WINDOWS_PER_LINE: usize = 5;
+const MAX_CONTEXT_LINES: u32 = 30;
+/// A line must fit in memory to be searched. The rest of a file with a longer one is skipped.
+const MAX_LINE_BYTES: usize = 64 << 20;
+
+pub struct Query {
+    pub pattern: String,
+    pub ignore_case: bool,
+    pub context: u32,
+}
+
+pub struct Line {
+    pub number: u64,
+    pub text: String,
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+    pub is_match: bool,
+}
+
+/// One search, over as many files as it is given.
+pub struct Search {
+    matcher: RegexMatcher,
+    searcher: Searcher,
+    remaining: u32,
+    is_truncated: bool,
+}
+
+impl Search {
+    pub fn new(query: &Query, limit: u32) -> Result<Self, grep_regex::Error> {
+        let matcher = RegexMatcherBuilder::new()
+            .case_insensitive(query.ignore_case)
+            .multi_line(true)
+            .crlf(true)
+            .line_terminator(Some(b'\n'))
+            .build(&query.pattern)?;
+        let context = query.context.min(MAX_CONTEXT_LINES) as usize;
+        let searcher = SearcherBuilder::new()
+            .binary_detection(BinaryDetection::quit(0))
+            .heap_limit(Some(MAX_LINE_BYTES))
+            .before_context(context)
+            .after_context(context)
+            .build();
+        Ok(Self { matcher, searcher, remaining: limit, is_truncated: false })
+    }
+
+    /// Whether there was a match beyond the limit.
+    pub fn is_truncated(&self) -> bool {
+        self.is_truncated
+    }
+
+    pub fn file(&mut self, file: &OpenFile) -> Vec<Line> {
+        let Self { matcher, searcher, remaining, is_truncated } = self;
+        let mut collector = Collector { matcher, remaining, is_truncated, lines: Vec::new() };
+        // What was found before a read failed is still true.
+        let _ = searcher.search_reader(&*matcher, &file.file, &mut collector);
+        let mut lines = collector.lines;
+        if !lines.iter().any(|line| line.is_match) {
+            lines.clear();
+        }
+        lines
+    }
+}
+
+struct Collector<'a> {
+    matcher: &'a RegexMatcher,
+    remaining: &'a mut u32,
+    is_truncated: &'a mut bool,
+    lines: Vec<Line>,
+}
+
+impl Sink for Collector<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
+        let Some(remaining) = self.remaining.checked_sub(1) else {
+            *self.is_truncated = true;
+            return Ok(false);
+        };
+        *self.remaining = remaining;
+        let (text, mut shown) = (without_ending(found.bytes()), 0);
+        for index in 0..WINDOWS_PER_LINE {
+            let start = match self.matcher.find_at(text, shown) {
+                Ok(Some(next)) => next.start(),
+                _ if index == 0 => 0,
+                _ => break,
+            };
+            let from = if text.len() <= WINDOW_BYTES { 0 } else { start.saturating_sub(WINDOW_BYTES / 3) };
+            shown = self.push(found.line_number(), text, from.max(shown), true).end;
+            if shown == text.len() {
+                break;
+            }
+        }
+        Ok(true)
+    }
+
+    fn context(&mut self, _: &Searcher, context: &SinkContext<'_>) -> io::Result<bool> {
+        self.push(context.line_number(), without_ending(context.bytes()), 0, false);
+        Ok(true)
+    }
+}
+
+impl Collector<'_> {
+    /// Records the window that begins near `from`, and says where it is.
+    fn push(&mut self, number: Option<u64>, text: &[u8], from: usize, is_match: bool) -> Range<usize> {
+        let boundary = |at: usize| at + text[at..].iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        let window = if from == 0 { 0 } else { boundary(from) }..boundary((from + WINDOW_BYTES).min(text.len()));
+        self.lines.push(Line {
+            number: number.unwrap_or_default(),
+            text: String::from_utf8_lossy(&text[window.clone()]).into(),
+            bytes_before: window.start as u64,
+            bytes_after: (text.len() - window.end) as u64,
+            is_match,
+        });
+        window
+    }
+}
+
+fn without_ending(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
+}

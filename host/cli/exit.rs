@@ -1,0 +1,58 @@
+//! Every way in which the process ends.
+
+use std::io;
+use std::process::ExitCode;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exit {
+    Done = 0,
+    Failed = 1,
+    /// Nothing was begun.
+    Usage = 2,
+    Limit = 3,
+    NoSuchSession = 4,
+    Interrupted = 130,
+    /// The reader of the output went away, as a shell reports SIGPIPE.
+    PipeClosed = 141,
+    Terminated = 143,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// An error that ends the command.
+pub struct Fatal {
+    pub exit: Exit,
+    pub message: String,
+}
+
+impl Fatal {
+    pub fn usage(message: impl ToString) -> Self {
+        Self { exit: Exit::Usage, message: message.to_string() }
+    }
+
+    pub fn failed(message: impl ToString) -> Self {
+        Self { exit: Exit::Failed, message: message.to_string() }
+    }
+}
+
+impl From<reeve_engine::Error> for Fatal {
+    fn from(error: reeve_engine::Error) -> Self {
+        let exit =
+            if matches!(error, reeve_engine::Error::NoSuchSession(_)) { Exit::NoSuchSession } else { Exit::Usage };
+        Self { exit, message: error.to_string() }
+    }
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+pub fn after_printing(printed: io::Result<()>) -> Result<(), Fatal> {
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Fatal::failed(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,61 @@
+//! All that is written to the terminal passes through here, and loses its control sequences.
+
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use reeve_types::text::for_terminal;
+use serde::Serialize;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default();
+
+/// Whether stderr can show colours and a spinner.
+pub fn is_interactive() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// Text on stdout, ending in one newline.
+pub fn text(text: &str) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{}", for_terminal(text).trim_end_matches('\n'))
+}
+
+/// One line of JSON on stdout.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    let mut line = String::new();
+    // JSON lets DEL and the C1 controls through, and some readers split lines at U+2028.
+    for character in serde_json::to_string(value)?.chars() {
+        if character.is_control() || matches!(character, '\u{2028}' | '\u{2029}') {
+            let _ = write!(line, "\\u{:04x}", u32::from(character));
+        } else {
+            line.push(character);
+        }
+    }
+    line.push('\n');
+    io::stdout().lock().write_all(line.as_bytes())
+}
+
+/// A line on stderr that begins with a coloured label. Progress is not worth failing for.
+pub fn note(style: Style, label: &str, message: &str) {
+    let has_colour = is_interactive() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let style = if has_colour { style } else { Style::new() };
+    let _ = io::stderr().write_all(format!("{style}{label}{style:#}{}\n", for_terminal(message)).as_bytes());
+}
+
+pub fn warning(message: &str) {
+    note(NOTABLE, "warning: ", message);
+}
+
+pub fn error(message: &str) {
+    note(BAD, "error: ", message);
+}
+
+/// Reeve's own events only: those of the HTTP libraries can hold a key.
+pub fn show_debug_log() {
+    let own = Targets::new().with_target("reeve", Level::DEBUG);
+    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(io::stderr)).with(own).init();
+}

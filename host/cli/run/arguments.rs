@@ -1,0 +1,129 @@
+//! The flags of `reeve run`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use reeve_engine::{Mode, Options, Overrides, SessionChoice, SessionId, Turn};
+
+use crate::Place;
+use crate::exit::Fatal;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// The answer on stdout, and progress on stderr
+    Text,
+    /// One JSON event on each line of stdout
+    StreamJson,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The task; `-` or none reads it from standard input
+    #[arg(value_name = "PROMPT")]
+    pub task: Option<String>,
+    /// The task, as a flag
+    #[arg(long, value_name = "TEXT", conflicts_with = "task", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// Attach a text file to the prompt; `-` is standard input
+    #[arg(short, long = "file", value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    place: Place,
+
+    /// The model to use
+    #[arg(short, long, value_name = "PROVIDER/MODEL", help_heading = "Model")]
+    model: Option<String>,
+    /// Add to the system prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Model")]
+    instructions: Option<String>,
+    /// Set one configuration key for this run
+    #[arg(short, long = "config", value_name = "KEY=VALUE", help_heading = "Model")]
+    config: Vec<String>,
+    /// Read this file in place of the home's config.toml
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    config_file: Option<PathBuf>,
+
+    /// Let tools and commands change the workspace
+    #[arg(long, help_heading = "Authority")]
+    allow_write: bool,
+    /// Change nothing; this is the default, and beats --allow-write
+    #[arg(long, help_heading = "Authority")]
+    read_only: bool,
+    /// Load one more component, with all that its manifest needs
+    #[arg(long = "plugin", value_name = "FILE", help_heading = "Authority")]
+    plugins: Vec<PathBuf>,
+
+    /// Continue a session
+    #[arg(long, value_name = "ID|latest", group = "session", conflicts_with = "ephemeral", help_heading = "Session")]
+    resume: Option<String>,
+    /// Continue the workspace's latest session
+    #[arg(long = "continue", group = "session", conflicts_with = "ephemeral", help_heading = "Session")]
+    continue_latest: bool,
+    /// Use this id: continue the session that has it, or start one
+    #[arg(long, value_name = "ID", group = "session", help_heading = "Session")]
+    session_id: Option<SessionId>,
+    /// Store nothing of the session
+    #[arg(long, help_heading = "Session")]
+    ephemeral: bool,
+
+    /// Stop after this many requests to the model; 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = Turn::DEFAULT_MAX_STEPS, help_heading = "Limits")]
+    pub max_steps: u32,
+    /// Stop after this long, such as 90s or 1h30m; 0 is no limit
+    #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
+    pub timeout: Option<Duration>,
+
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
+    output_format: Format,
+    /// The same as --output-format stream-json
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+    /// Also write the final answer to this file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub output_last_message: Option<PathBuf>,
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or(humantime::parse_duration(text).ok()).ok_or("give a duration such as 90s, 10m or 1h30m".into())
+}
+
+impl Arguments {
+    pub fn is_json(&self) -> bool {
+        self.json || self.output_format == Format::StreamJson
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        overrides.model.clone_from(&self.model);
+        overrides.settings.clone_from(&self.config);
+        overrides.config_file.clone_from(&self.config_file);
+        overrides
+    }
+
+    pub fn options(&self) -> Result<Options, Fatal> {
+        let mut options = Options::new(self.place.workspace()?);
+        options.mode = if self.allow_write && !self.read_only { Mode::Auto } else { Mode::ReadOnly };
+        options.plugins.clone_from(&self.plugins);
+        options.instructions.clone_from(&self.instructions);
+        options.ephemeral = self.ephemeral;
+        options.origin = "run".into();
+        Ok(options)
+    }
+
+    pub fn session(&self) -> SessionChoice {
+        match (self.resume.as_deref(), &self.session_id) {
+            (Some("latest"), _) => SessionChoice::Latest,
+            (Some(name), _) => SessionChoice::Resume(name.into()),
+            (None, Some(id)) => SessionChoice::Named(id.clone()),
+            (None, None) if self.continue_latest => SessionChoice::Latest,
+            (None, None) => SessionChoice::New,
+        }
+    }
+
+    pub fn is_resumable(&self) -> bool {
+        !self.ephemeral
+    }
+}

@@ -1,0 +1,84 @@
+//! The prompt and its attachments.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use reeve_engine::{Attachment, Turn};
+use reeve_types::text;
+
+use super::Arguments;
+use crate::exit::Fatal;
+
+/// More than any model's context, and an end to an input that has none.
+const MAX_INPUT_BYTES: u64 = 8 << 20;
+const STDIN: &str = "-";
+
+fn prompt(arguments: &Arguments) -> &str {
+    arguments.task.as_deref().or(arguments.prompt.as_deref()).unwrap_or(STDIN)
+}
+
+fn claims_on_stdin(arguments: &Arguments) -> usize {
+    usize::from(prompt(arguments) == STDIN) + arguments.files.iter().filter(|path| *path == Path::new(STDIN)).count()
+}
+
+/// Finds what is wrong with the arguments alone, before anything is opened or waited for.
+pub fn check(arguments: &Arguments) -> Result<(), Fatal> {
+    if claims_on_stdin(arguments) > 1 {
+        return Err(Fatal::usage("standard input can be read only once; with `-f -`, give the prompt as an argument"));
+    }
+    if arguments.task.is_none() && arguments.prompt.is_none() && io::stdin().is_terminal() {
+        return Err(Fatal::usage("there is no prompt; give one, as in: reeve run \"Explain this project\""));
+    }
+    Ok(())
+}
+
+pub fn turn(arguments: &Arguments) -> Result<Turn, Fatal> {
+    let prompt = match prompt(arguments) {
+        STDIN => read(Path::new(STDIN))?.1,
+        given => given.into(),
+    };
+    if prompt.trim().is_empty() {
+        return Err(Fatal::usage("the prompt is empty; give it as an argument or on standard input"));
+    }
+    let mut turn = Turn::new(prompt.trim_end());
+    for path in &arguments.files {
+        let (name, text) = read(path)?;
+        turn.attachments.push(Attachment::new(name, text));
+    }
+    turn.max_steps = arguments.max_steps;
+    turn.timeout = arguments.timeout.filter(|timeout| !timeout.is_zero());
+    Ok(turn)
+}
+
+/// Whether data is waiting on a standard input that nothing asked for. It never blocks.
+pub fn has_unread_stdin(arguments: &Arguments) -> bool {
+    let stdin = io::stdin();
+    claims_on_stdin(arguments) == 0
+        && !stdin.is_terminal()
+        && rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0)
+}
+
+/// Gives a name for the input, and its text.
+fn read(path: &Path) -> Result<(String, String), Fatal> {
+    let (name, source): (_, io::Result<Box<dyn Read>>) = if path == Path::new(STDIN) {
+        ("standard input".into(), Ok(Box::new(io::stdin())))
+    } else {
+        (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _))
+    };
+    let mut bytes = Vec::new();
+    source
+        .and_then(|source| source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| Fatal::usage(format!("cannot read {name}: {error}")))?;
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
+        let limit = MAX_INPUT_BYTES >> 20;
+        return Err(Fatal::usage(format!(
+            "{name} is over {limit} MiB; put it in the workspace and name it in the prompt instead"
+        )));
+    }
+    let text = text::decode(&bytes);
+    if text.contains('\0') {
+        return Err(Fatal::usage(format!("{name} is binary, and only text can be sent")));
+    }
+    Ok((name, text.into()))
+}

@@ -1,0 +1,99 @@
+//! What a person sees on stderr while a turn runs.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+use reeve_engine::{Denial, Event};
+use reeve_types::text::one_line;
+use serde_json::Value;
+
+use crate::output::{self, BAD, GOOD, NOTABLE};
+
+const SPINNER_TICK: Duration = Duration::from_millis(100);
+const SUBJECT_CHARACTERS: usize = 100;
+const WAITING: &str = "Waiting for the model";
+
+pub struct Progress {
+    spinner: Option<ProgressBar>,
+    /// Text of the present reply. It is the answer unless a call follows.
+    text: String,
+    running_calls: usize,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let spinner = output::is_interactive().then(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")
+                .unwrap_or(ProgressStyle::default_spinner());
+            let spinner = ProgressBar::new_spinner().with_style(style).with_message(WAITING);
+            spinner.enable_steady_tick(SPINNER_TICK);
+            spinner
+        });
+        Self { spinner, text: String::new(), running_calls: 0 }
+    }
+
+    pub fn show(&mut self, event: &Event) {
+        match event {
+            Event::Text { text } => {
+                self.text += text;
+                self.doing("Writing");
+            }
+            Event::Reasoning { .. } => self.doing("Thinking"),
+            Event::ToolCall { name, arguments, .. } => {
+                let remark = std::mem::take(&mut self.text);
+                if !remark.trim().is_empty() {
+                    self.line(Style::new(), "", remark.trim());
+                }
+                self.running_calls += 1;
+                self.doing(&one_line(&format!("{name} {}", subject(arguments)), SUBJECT_CHARACTERS));
+            }
+            Event::ToolResult { is_error, title, .. } => {
+                self.running_calls -= 1;
+                if self.running_calls == 0 {
+                    self.doing(WAITING);
+                }
+                let (style, mark) = if *is_error { (BAD, "✗ ") } else { (GOOD, "✓ ") };
+                self.line(style, mark, title);
+            }
+            Event::Denied(Denial { plugin, capability, remedy, .. }) => {
+                let remedy = remedy.as_ref().map(|remedy| format!("; to allow it, {remedy}")).unwrap_or_default();
+                self.line(
+                    NOTABLE,
+                    "refused: ",
+                    &format!("{} for {plugin}{remedy}", one_line(capability, SUBJECT_CHARACTERS)),
+                );
+            }
+            Event::Retry { attempt, max_retries, delay_ms, reason } => {
+                self.text.clear();
+                self.doing(WAITING);
+                let seconds = Duration::from_millis(*delay_ms).as_secs_f64();
+                self.line(NOTABLE, "retry: ", &format!("{reason} ({attempt} of {max_retries}, in {seconds:.1} s)"));
+            }
+            Event::Warning { message } => self.line(NOTABLE, "warning: ", message),
+            _ => {}
+        }
+    }
+
+    fn doing(&self, activity: &str) {
+        if let Some(spinner) = self.spinner.as_ref().filter(|spinner| spinner.message() != activity) {
+            spinner.set_message(activity.to_owned());
+        }
+    }
+
+    fn line(&self, style: Style, label: &str, message: &str) {
+        let print = || output::note(style, label, message);
+        self.spinner.as_ref().map_or_else(print, |spinner| spinner.suspend(print));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.spinner.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// A tool's first text argument is usually what it works on.
+fn subject(arguments: &Value) -> &str {
+    arguments.as_object().and_then(|fields| fields.values().find_map(Value::as_str)).unwrap_or_default()
+}

@@ -1,0 +1,43 @@
+//! The keys of `config.toml`, as written.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// For suggesting the key that a typo was meant to be.
+pub const KEYS: &[&str] = &[
+    "model",
+    "providers",
+    "type",
+    "base_url",
+    "api_key",
+    "max_retries",
+    "models",
+    "context_window",
+    "max_output_tokens",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub model: Option<String>,
+    pub providers: BTreeMap<String, ProviderSettings>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a table of a provider's settings")]
+pub struct ProviderSettings {
+    #[serde(rename = "type")]
+    pub plugin: Option<String>,
+    pub base_url: Option<String>,
+    pub api_key: Option<String>,
+    pub max_retries: Option<u32>,
+    pub models: BTreeMap<String, ModelSettings>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, expecting = "a table of a model's settings")]
+pub struct ModelSettings {
+    pub context_window: Option<u64>,
+    pub max_output_tokens: Option<u32>,
+}

@@ -1,0 +1,90 @@
+//! What the model is told before the user's first word.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use reeve_gate::Gate;
+use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
+use reeve_policy::Mode;
+use reeve_types::{Event, Section, Segment, ToolSpec};
+
+use crate::Emit;
+
+const SYSTEM_PROMPT: &str = include_str!("system-prompt.md");
+/// The section that a new release may reword. A session keeps the one that it began with.
+pub const PROMPT_SECTION: &str = "prompt";
+pub const INSTRUCTIONS_SECTION: &str = "instructions";
+
+pub struct Briefer {
+    pub gate: Arc<Gate>,
+    pub instructions: Option<String>,
+}
+
+impl Briefer {
+    /// How a segment that began now would open.
+    pub fn segment(&self, tools: Vec<ToolSpec>, emit: Emit<'_>) -> Segment {
+        let instructions = self.instructions.as_deref().map(str::trim).filter(|text| !text.is_empty());
+        let system = [
+            (PROMPT_SECTION, Some(SYSTEM_PROMPT.trim_end().into())),
+            (INSTRUCTIONS_SECTION, instructions.map(|text| format!("Instructions from the user:\n{text}"))),
+        ];
+        let context = [
+            ("environment", Some(self.environment())),
+            ("authority", Some(self.authority())),
+            ("rules", self.rules(emit)),
+        ];
+        Segment { system: sections(system), tools, context: sections(context) }
+    }
+
+    fn environment(&self) -> String {
+        let workspace = &self.gate.authority().workspace;
+        let started_in =
+            std::env::current_dir().ok().filter(|folder| folder != workspace && folder.starts_with(workspace));
+        format!(
+            "<environment>\nWorkspace: {} ({}). Paths and commands start there.\n{}System: {}\nDate: {}\n</environment>",
+            workspace.display(),
+            if workspace.join(".git").exists() { "a git repository" } else { "not a git repository's root" },
+            started_in
+                .map(|folder| format!("The user is in its folder {}.\n", self.gate.display(&folder)))
+                .unwrap_or_default(),
+            std::env::consts::OS,
+            jiff::ZonedDateTime::now().date(),
+        )
+    }
+
+    fn authority(&self) -> String {
+        let (files, commands) = match self.gate.authority().mode {
+            Mode::Auto => ("You may change files in the workspace.", "the workspace and a private /tmp"),
+            _ => (
+                "This run is read-only: you cannot change files, so describe any change that is needed.",
+                "a private /tmp",
+            ),
+        };
+        match self.gate.sandbox() {
+            Some(_) => {
+                format!("<access>\n{files} Commands have no network, and can write only to {commands}.\n</access>")
+            }
+            None => format!("<access>\n{files} Commands cannot be run.\n</access>"),
+        }
+    }
+
+    fn rules(&self, emit: Emit<'_>) -> Option<String> {
+        let warn = |message| emit(Event::Warning { message });
+        let authority = self.gate.authority();
+        let may_read = |path: &Path| authority.is_within_reach(path);
+        let rules = project_rules(&authority.workspace, may_read)
+            .inspect_err(|error| warn(format!("{RULES_FILE} was not sent to the model: {error}")))
+            .ok()??;
+        let mut text = rules.text;
+        if rules.is_cut {
+            let limit = MAX_RULES_BYTES >> 10;
+            warn(format!("{RULES_FILE} is over {limit} KiB, so the model was sent only its start; shorten it"));
+            text += &format!("\n[Cut at {limit} KiB. Read the rest of {RULES_FILE} before you change anything.]");
+        }
+        Some(format!("Follow the project's rules, from {RULES_FILE}:\n<rules>\n{text}\n</rules>"))
+    }
+}
+
+fn sections<const N: usize>(texts: [(&str, Option<String>); N]) -> Vec<Section> {
+    texts.into_iter().filter_map(|(name, text)| Some(Section { name: name.into(), text: text? })).collect()
+}

@@ -1,0 +1,133 @@
+//! The conversation that a log adds up to.
+//!
+//! It changes only through [`Conversation::apply`], live and on a resume alike, which is why a
+//! resumed session sends the very bytes that it would have sent had it gone on.
+
+use std::collections::{BTreeMap, HashSet};
+
+use reeve_types::{Content, Entry, Message, ReplyPart, Section, Segment, ToolCall, ToolResult};
+
+use crate::briefing::{INSTRUCTIONS_SECTION, PROMPT_SECTION};
+
+#[derive(Default)]
+pub struct Conversation {
+    /// How many segments there have been. Messages only grow while this stays the same.
+    segments: u64,
+    segment: Segment,
+    messages: Vec<Message>,
+    /// Where the messages are that the segment's context and its updates made.
+    briefings: Vec<usize>,
+    /// The latest text of each section.
+    told: BTreeMap<String, String>,
+    call_ids: HashSet<String>,
+    unanswered: Vec<ToolCall>,
+    /// The calls of the last reply that began an effect.
+    begun: HashSet<String>,
+}
+
+impl Conversation {
+    pub fn apply(&mut self, entry: Entry) {
+        match entry {
+            Entry::Segment(segment) => self.begin_segment(segment),
+            Entry::Update { sections } => {
+                self.briefings.push(self.messages.len());
+                self.messages
+                    .push(user(format!("This replaces what you were told earlier:\n\n{}", Section::join(&sections))));
+                self.note(&sections);
+            }
+            Entry::User { content } => self.messages.push(Message::User(content)),
+            Entry::Assistant(reply) => {
+                self.unanswered = reply.calls().cloned().collect();
+                self.call_ids.extend(reply.calls().map(|call| call.id.clone()));
+                self.begun.clear();
+                // Servers refuse an assistant message with neither text nor calls.
+                if !self.unanswered.is_empty() || !reply.text().trim().is_empty() {
+                    self.messages.push(Message::Assistant(reply));
+                }
+            }
+            Entry::ToolResult { result, .. } => {
+                self.unanswered.retain(|call| call.id != result.call_id);
+                self.messages.push(Message::ToolResult(result));
+            }
+            Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id)),
+            Entry::Session { .. } | Entry::TurnStart { .. } | Entry::Outcome { .. } | Entry::TurnEnd { .. } => {}
+        }
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.segments == 0
+    }
+
+    pub fn segment(&self) -> (u64, &Segment) {
+        (self.segments, &self.segment)
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// What must be logged for the model to know `current`. News is appended, which keeps the
+    /// provider's cache; only a tool that the segment lacks calls for a new one.
+    pub fn catch_up(&self, mut current: Segment) -> Option<Entry> {
+        // Instructions hold until others are given.
+        let has_instructions = current.system.iter().any(|section| section.name == INSTRUCTIONS_SECTION);
+        if let Some(text) = self.told.get(INSTRUCTIONS_SECTION).filter(|_| !has_instructions) {
+            current.system.push(Section { name: INSTRUCTIONS_SECTION.into(), text: text.clone() });
+        }
+        if self.is_new() || current.tools.iter().any(|tool| !self.segment.tools.contains(tool)) {
+            return Some(Entry::Segment(current));
+        }
+        let is_news =
+            |section: &Section| section.name != PROMPT_SECTION && self.told.get(&section.name) != Some(&section.text);
+        let sections: Vec<Section> = current.system.into_iter().chain(current.context).filter(is_news).collect();
+        (!sections.is_empty()).then_some(Entry::Update { sections })
+    }
+
+    /// A result for each call that a crash left without one. None is run again.
+    pub fn missing_results(&self) -> Vec<Entry> {
+        let result = |call: &ToolCall| {
+            let text = if self.begun.contains(&call.id) {
+                "The call was interrupted after it began, and its outcome is unknown. Check what it did before you repeat it."
+            } else {
+                "The call was interrupted before it changed anything."
+            };
+            let content = vec![Content::Text(text.into())];
+            let result = ToolResult { call_id: call.id.clone(), name: call.name.clone(), content, is_error: true };
+            Entry::ToolResult { result, title: format!("{}: interrupted", call.name), seen: BTreeMap::new() }
+        };
+        self.unanswered.iter().map(result).collect()
+    }
+
+    /// Results are matched to calls by id, and some servers give none, or the same one each time.
+    pub fn make_ids_unique(&self, parts: &mut [ReplyPart]) {
+        let mut taken = HashSet::new();
+        for part in parts {
+            let ReplyPart::ToolCall(call) = part else { continue };
+            while call.id.is_empty() || self.call_ids.contains(&call.id) || !taken.insert(call.id.clone()) {
+                // The one form that every API takes.
+                call.id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
+            }
+        }
+    }
+
+    fn begin_segment(&mut self, segment: Segment) {
+        for outdated in self.briefings.drain(..).rev() {
+            self.messages.remove(outdated);
+        }
+        self.messages.insert(0, user(Section::join(&segment.context)));
+        self.briefings.push(0);
+        self.told.clear();
+        self.note(&segment.system);
+        self.note(&segment.context);
+        self.segment = segment;
+        self.segments += 1;
+    }
+
+    fn note(&mut self, sections: &[Section]) {
+        self.told.extend(sections.iter().map(|section| (section.name.clone(), section.text.clone())));
+    }
+}
+
+fn user(text: String) -> Message {
+    Message::User(vec![Content::Text(text)])
+}

@@ -1,0 +1,28 @@
+//! Failures before a turn begins. Those within one are part of its result.
+
+/// Why a session could not be opened, listed or deleted. Each message names the cause and the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is no session of that name.
+    #[error("{0}")]
+    NoSuchSession(String),
+    /// The options, the configuration or a plugin cannot be used.
+    #[error("{0}")]
+    Setup(String),
+    /// The database cannot be used, or another process has the session.
+    #[error("{0}")]
+    Storage(String),
+}
+
+impl From<reeve_config::ConfigError> for Error {
+    fn from(error: reeve_config::ConfigError) -> Self {
+        Self::Setup(error.to_string())
+    }
+}
+
+impl From<reeve_store::StoreError> for Error {
+    fn from(error: reeve_store::StoreError) -> Self {
+        Self::Storage(error.to_string())
+    }
+}

@@ -1,0 +1,42 @@
+//! Reeve's engine: sessions and the turn loop. Front ends send it prompts and get events back.
+//!
+//! ```no_run
+//! use reeve_engine::{CancellationToken, Config, Engine, Options, Overrides, SessionChoice, Turn};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let engine = Engine::open(Config::load(&Overrides::default())?, Options::new("."))?;
+//! let mut session = engine.session(SessionChoice::New)?;
+//! let turn = Turn::new("What does this project do?");
+//! let result = session.run(turn, |event| eprintln!("{event:?}"), CancellationToken::new()).await;
+//! println!("{}", result.text);
+//! # Ok(())
+//! # }
+//! ```
+#![warn(missing_docs)]
+
+mod briefing;
+mod conversation;
+mod engine;
+mod error;
+mod model;
+mod plugins;
+mod reply;
+mod session;
+mod sessions;
+mod toolbox;
+mod turn;
+
+pub use reeve_config::{Config, ConfigError, Overrides};
+pub use reeve_policy::Mode;
+pub use reeve_store::SessionSummary;
+pub use reeve_types::{Denial, DeniedBy, Event, Failure, FailureKind, Limit, SessionId, Status, TurnResult, Usage};
+pub use tokio_util::sync::CancellationToken;
+
+pub use crate::engine::{Engine, Options, SessionChoice, default_workspace};
+pub use crate::error::Error;
+pub use crate::session::Session;
+pub use crate::sessions::Sessions;
+pub use crate::turn::{Attachment, Turn};
+
+/// Where a turn's events go.
+type Emit<'a> = &'a (dyn Fn(Event) + Send + Sync);

@@ -1,0 +1,36 @@
+//! A reply as it streams in.
+
+use reeve_types::{Event, ReplyPart, Usage};
+
+use crate::Emit;
+
+#[derive(Default)]
+pub struct Draft {
+    pub parts: Vec<ReplyPart>,
+    /// What the present attempt has used.
+    pub usage: Option<Usage>,
+    /// What earlier attempts used, which is paid for all the same.
+    pub wasted: Usage,
+}
+
+impl Draft {
+    /// Fragments are joined, so that the log grows by the reply and not by its pieces.
+    pub fn push(&mut self, part: ReplyPart, emit: Emit<'_>) {
+        match &part {
+            ReplyPart::Text(text) => emit(Event::Text { text: text.clone() }),
+            ReplyPart::Reasoning(text) => emit(Event::Reasoning { text: text.clone() }),
+            ReplyPart::ToolCall(_) | ReplyPart::Opaque(_) => {}
+        }
+        match (self.parts.last_mut(), part) {
+            (Some(ReplyPart::Text(joined)), ReplyPart::Text(more))
+            | (Some(ReplyPart::Reasoning(joined)), ReplyPart::Reasoning(more)) => *joined += &more,
+            (_, part) => self.parts.push(part),
+        }
+    }
+
+    /// Forgets a failed attempt.
+    pub fn discard(&mut self) {
+        self.parts.clear();
+        self.wasted += self.usage.take().unwrap_or_default();
+    }
+}

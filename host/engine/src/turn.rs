@@ -1,0 +1,237 @@
+//! The turn loop: ask the model, run its calls, and ask again until it answers.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use reeve_types::{
+    Content, Denial, Entry, Event, Failure, FailureKind, Limit, Reply, ReplyPart, Status, Stop, ToolCall, ToolOutput,
+    ToolResult, TurnResult, Usage, text,
+};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::reply::Draft;
+use crate::{Emit, Session};
+
+const MAX_PARALLEL_CALLS: usize = 8;
+const TITLE_CHARACTERS: usize = 200;
+
+/// One prompt, and the limits on the work that it starts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Turn {
+    /// What the user asks.
+    pub prompt: String,
+    /// Sent after the prompt.
+    pub attachments: Vec<Attachment>,
+    /// The most requests to make of the model. 0 is no limit.
+    pub max_steps: u32,
+    /// The longest that the turn may take.
+    pub timeout: Option<Duration>,
+}
+
+/// Text that comes with a prompt.
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    name: String,
+    text: String,
+}
+
+impl Attachment {
+    /// `name` tells the model where the text is from.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+}
+
+impl Turn {
+    /// What [`Turn::max_steps`] starts as.
+    pub const DEFAULT_MAX_STEPS: u32 = 240;
+
+    /// A turn with no attachments and no time limit.
+    pub fn new(prompt: impl Into<String>) -> Self {
+        Self { prompt: prompt.into(), attachments: Vec::new(), max_steps: Self::DEFAULT_MAX_STEPS, timeout: None }
+    }
+
+    pub(crate) fn content(&self) -> Vec<Content> {
+        let attach = |Attachment { name, text }: &Attachment| {
+            format!("<attachment name={}>\n{}\n</attachment>", Value::from(name.as_str()), text.trim_end_matches('\n'))
+        };
+        [self.prompt.clone()].into_iter().chain(self.attachments.iter().map(attach)).map(Content::Text).collect()
+    }
+}
+
+impl Session {
+    /// Works on a prompt until the model answers, a limit is reached or `cancel` fires. Each event
+    /// goes to `on_event`, which must not block. To stop a turn, cancel it and await its result.
+    pub async fn run(
+        &mut self,
+        turn: Turn,
+        on_event: impl Fn(Event) + Send + Sync,
+        cancel: CancellationToken,
+    ) -> TurnResult {
+        let sandbox = self.briefer.gate.sandbox().unwrap_or("none");
+        on_event(Event::session(self.id().clone(), self.model.name().into(), sandbox.into()));
+
+        let stop = cancel.child_token();
+        // A future that is dropped must not leave its calls running.
+        let _stop_on_drop = stop.clone().drop_guard();
+        if let Some(timeout) = turn.timeout {
+            let stop = stop.clone();
+            tokio::spawn(async move {
+                let _ = tokio::time::timeout(timeout, stop.cancelled()).await;
+                stop.cancel();
+            });
+        }
+        let mut run = Run { session: self, emit: &on_event, stop, tally: Tally::default() };
+        let ending = run.steps(&turn).await;
+        let result = run.finish(ending, cancel.is_cancelled());
+        on_event(Event::Result(result.clone()));
+        result
+    }
+}
+
+enum Ending {
+    Answered,
+    Limit(Limit),
+    /// By the caller or by the clock.
+    Stopped,
+}
+
+#[derive(Default)]
+struct Tally {
+    has_begun: bool,
+    answer: String,
+    usage: Usage,
+    denials: Vec<Denial>,
+    changed_files: BTreeSet<String>,
+}
+
+struct Run<'a> {
+    session: &'a mut Session,
+    emit: Emit<'a>,
+    stop: CancellationToken,
+    tally: Tally,
+}
+
+impl Run<'_> {
+    async fn steps(&mut self, turn: &Turn) -> Result<Ending, Failure> {
+        self.session.begin_turn(turn, self.emit)?;
+        self.tally.has_begun = true;
+        let mut steps = 0_u32;
+        loop {
+            if self.stop.is_cancelled() {
+                return Ok(Ending::Stopped);
+            }
+            if turn.max_steps != 0 && steps == turn.max_steps {
+                return Ok(Ending::Limit(Limit::Steps));
+            }
+            steps = steps.saturating_add(1);
+
+            let reply = self.ask_model().await?;
+            let (calls, text, stop): (Vec<ToolCall>, _, _) =
+                (reply.calls().cloned().collect(), reply.text(), reply.stop);
+            self.session.record(vec![Entry::Assistant(reply)])?;
+            if calls.is_empty() {
+                self.tally.answer = text;
+                return match stop {
+                    Stop::Interrupted => Ok(Ending::Stopped),
+                    Stop::Length => Ok(Ending::Limit(Limit::Length)),
+                    Stop::Refusal => {
+                        Err(Failure::new(FailureKind::Refusal, "the model or its provider declined to answer"))
+                    }
+                    Stop::End if self.tally.answer.trim().is_empty() => Ok(Ending::Limit(Limit::NoAnswer)),
+                    Stop::End => Ok(Ending::Answered),
+                };
+            }
+            self.run_calls(&calls).await?;
+        }
+    }
+
+    async fn ask_model(&mut self) -> Result<Reply, Failure> {
+        let Session { model, conversation, .. } = &mut *self.session;
+        let mut draft = Draft::default();
+        let streamed = self.stop.run_until_cancelled(model.reply(conversation, &mut draft, self.emit)).await;
+        let Draft { mut parts, usage, wasted } = draft;
+        if usage.is_some() || wasted != Usage::default() {
+            self.tally.usage += wasted;
+            self.tally.usage += usage.unwrap_or_default();
+            (self.emit)(Event::Usage(self.tally.usage));
+        }
+        let stop = streamed.transpose()?.unwrap_or(Stop::Interrupted);
+        if matches!(stop, Stop::Interrupted | Stop::Refusal) {
+            parts.retain(|part| matches!(part, ReplyPart::Text(_)));
+        }
+        conversation.make_ids_unique(&mut parts);
+        Ok(Reply { model: model.name().into(), parts, stop, usage })
+    }
+
+    /// Neighbours that only read run together, and any other call alone. Every call gets a
+    /// result, in call order, even once the turn is stopped.
+    async fn run_calls(&mut self, calls: &[ToolCall]) -> Result<(), Failure> {
+        let (toolbox, emit, stop) = (self.session.toolbox.clone(), self.emit, self.stop.clone());
+        let start = |call: ToolCall| {
+            let arguments =
+                serde_json::from_str(&call.arguments).unwrap_or_else(|_| Value::from(call.arguments.as_str()));
+            emit(Event::ToolCall { id: call.id.clone(), name: call.name.clone(), arguments });
+            let (toolbox, stop) = (toolbox.clone(), stop.clone());
+            tokio::spawn(async move { toolbox.call(&call, stop).await })
+        };
+        let batches: Vec<&[ToolCall]> =
+            calls.chunk_by(|one, next| toolbox.is_parallel(one) && toolbox.is_parallel(next)).collect();
+        for batch in batches {
+            let mut outputs = stream::iter(batch.to_vec()).map(start).buffered(MAX_PARALLEL_CALLS);
+            for call in batch {
+                let output = outputs.next().await.and_then(Result::ok);
+                self.conclude_call(call, output.unwrap_or_else(|| ToolOutput::error("The call failed inside Reeve.")))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn conclude_call(&mut self, call: &ToolCall, output: ToolOutput) -> Result<(), Failure> {
+        let ToolOutput { text, mut title, is_error, observed } = output;
+        // Some servers refuse an empty result.
+        let text = if text.is_empty() { "[No output.]".into() } else { text };
+        if title.is_empty() {
+            title = text::one_line(&format!("{}: {text}", call.name), TITLE_CHARACTERS);
+        }
+        self.tally.changed_files.extend(observed.changed_files);
+        for denial in observed.denials {
+            (self.emit)(Event::Denied(denial.clone()));
+            self.tally.denials.push(denial);
+        }
+        let (id, name) = (call.id.clone(), call.name.clone());
+        let result = ToolResult {
+            call_id: id.clone(),
+            name: name.clone(),
+            content: vec![Content::Text(text.clone())],
+            is_error,
+        };
+        self.session.record(vec![Entry::ToolResult { result, title: title.clone(), seen: observed.seen }])?;
+        (self.emit)(Event::ToolResult { id, name, is_error, text, title });
+        Ok(())
+    }
+
+    fn finish(self, ending: Result<Ending, Failure>, was_cancelled: bool) -> TurnResult {
+        let Tally { has_begun, answer, usage, denials, changed_files } = self.tally;
+        let (status, limit, error) = match ending {
+            Ok(Ending::Answered) => (Status::Done, None, None),
+            Ok(Ending::Limit(limit)) => (Status::Limit, Some(limit), None),
+            Ok(Ending::Stopped) if was_cancelled => (Status::Interrupted, None, None),
+            Ok(Ending::Stopped) => (Status::Limit, Some(Limit::Time), None),
+            Err(failure) => (Status::Failed, None, Some(failure)),
+        };
+        let end = Entry::TurnEnd { status, usage, limit, error: error.clone() };
+        // The conversation is whole without this entry, so its loss changes no outcome.
+        if has_begun
+            && let Err(failure) = self.session.record(vec![end])
+            && error.is_none()
+        {
+            (self.emit)(Event::Warning { message: failure.message });
+        }
+        let (session, changed_files) = (self.session.id().clone(), changed_files.into_iter().collect());
+        TurnResult { session, status, text: answer, usage, cost: None, denials, changed_files, error, limit }
+    }
+}

@@ -1,0 +1,109 @@
+//! Looking through many files, on a thread of its own.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use reeve_broker::files::{self, Line, Query, Search};
+use tokio_util::sync::CancellationToken;
+
+use crate::pass::Sight;
+use crate::read::MAX_LISTED_ENTRIES;
+use crate::{Error, ErrorKind, Listing, Pass, Result};
+
+/// After this, what has been found is of more use than a longer wait.
+const MAX_TIME: Duration = Duration::from_secs(30);
+const MAX_MATCHES: u32 = 1000;
+/// Compiling a pattern takes time and memory that grow with its length.
+const MAX_PATTERN_BYTES: usize = 8 << 10;
+
+pub struct Selection {
+    pub path: String,
+    pub glob: Option<String>,
+    pub limit: u32,
+}
+
+pub struct FileMatches {
+    pub path: PathBuf,
+    pub lines: Vec<Line>,
+}
+
+pub struct Matches {
+    pub files: Vec<FileMatches>,
+    pub truncated: bool,
+}
+
+struct Walk {
+    selection: files::Selection,
+    sight: Sight,
+    cancel: CancellationToken,
+    deadline: Instant,
+}
+
+impl Walk {
+    fn is_over(&self) -> bool {
+        self.cancel.is_cancelled() || Instant::now() > self.deadline
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let (sight, cancel, deadline) = (self.sight.clone(), self.cancel.clone(), self.deadline);
+        let files = self
+            .selection
+            .files(move |folder| sight.has_folder(folder) && !cancel.is_cancelled() && Instant::now() <= deadline);
+        files.take_while(|_| !self.is_over()).filter(|path| self.sight.has_file(path))
+    }
+}
+
+impl Pass {
+    pub async fn walk(&mut self, selection: Selection) -> Result<Listing> {
+        let walk = self.start_walk(&selection)?;
+        let limit = MAX_LISTED_ENTRIES.min(selection.limit as usize);
+        in_background(move || {
+            let mut found = walk.files().filter_map(|path| walk.sight.gate.root.stat(&path).ok());
+            let entries = found.by_ref().take(limit).collect();
+            Ok(Listing { entries, truncated: found.next().is_some() || walk.is_over() })
+        })
+        .await
+    }
+
+    pub async fn search(&mut self, selection: Selection, query: Query) -> Result<Matches> {
+        let walk = self.start_walk(&selection)?;
+        check_length(&query.pattern)?;
+        in_background(move || {
+            let mut search = Search::new(&query, selection.limit.min(MAX_MATCHES)).map_err(|error| {
+                Error::invalid(format!(
+                    "The pattern is not a valid regular expression for one line. Put a backslash before \
+                     any of ( ) [ ] {{ }} . * + ? that is meant literally.\n{error}"
+                ))
+            })?;
+            let mut files = Vec::new();
+            for path in walk.files() {
+                let Ok(file) = walk.sight.gate.root.open_file(&path) else { continue };
+                let lines = search.file(&file);
+                files.extend((!lines.is_empty()).then_some(FileMatches { path, lines }));
+                if search.is_truncated() {
+                    break;
+                }
+            }
+            Ok(Matches { files, truncated: search.is_truncated() || walk.is_over() })
+        })
+        .await
+    }
+
+    fn start_walk(&mut self, Selection { path, glob, .. }: &Selection) -> Result<Walk> {
+        let start = self.stat(path)?.path;
+        glob.as_deref().map_or(Ok(()), check_length)?;
+        let selection = files::Selection::new(self.gate.root.path(), start, glob.as_deref())
+            .map_err(|error| Error::invalid(format!("The glob is not valid: {}.", error.kind())))?;
+        Ok(Walk { selection, sight: Sight::of(self), cancel: self.cancel.clone(), deadline: Instant::now() + MAX_TIME })
+    }
+}
+
+fn check_length(pattern: &str) -> Result<()> {
+    let too_long = || Error::invalid(format!("A pattern has at most {MAX_PATTERN_BYTES} bytes. Use a shorter one."));
+    (pattern.len() <= MAX_PATTERN_BYTES).then_some(()).ok_or_else(too_long)
+}
+
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let failed = |error| Error::new(ErrorKind::Io, format!("The search failed: {error}."));
+    tokio::task::spawn_blocking(work).await.map_err(failed)?
+}

@@ -1,0 +1,117 @@
+//! A component's tools, as the turn loop sees them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reeve_gate::{Caller, Gate, Pass};
+use reeve_package::ToolManifest;
+use reeve_policy::Capability;
+use reeve_types::{BoxFuture, Tool, ToolCall, ToolOutput, ToolSource, ToolSpec, text};
+use tokio_util::sync::CancellationToken;
+use wasmtime::Store;
+
+use crate::bindings::exports::reeve::plugin::tool as wit;
+use crate::limits::{self, Clock};
+use crate::{Component, Fault, State};
+
+/// How long an interrupted tool has to hand over what its command had printed.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub struct PluginTools {
+    component: Arc<Component>,
+    gate: Arc<Gate>,
+}
+
+impl PluginTools {
+    pub fn new(component: Arc<Component>, gate: Arc<Gate>) -> Self {
+        Self { component, gate }
+    }
+
+    async fn run(&self, tool: &ToolManifest, call: &ToolCall, cancel: CancellationToken) -> ToolOutput {
+        let caller = Caller {
+            call_id: call.id.clone(),
+            plugin: self.component.manifest().name.clone(),
+            capabilities: tool.needs.iter().map(|need| need.capability.clone()).collect(),
+        };
+        let mut pass = Pass::new(self.gate.clone(), caller, cancel.clone());
+        if let Err(refusal) = essentials(tool).try_for_each(|capability| pass.require(capability)) {
+            return ToolOutput { observed: pass.finish(false), ..ToolOutput::error(refusal.message) };
+        }
+
+        let mut store = self.component.store(Some(pass));
+        let abandoned = async {
+            cancel.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        let mut output = tokio::select! {
+            result = self.invoke(&mut store, call) => result.map_or_else(|fault| faulted(call, &fault), ToolOutput::from),
+            () = abandoned => ToolOutput::error("The call was interrupted before it finished."),
+        };
+        if let Some(pass) = store.into_data().pass {
+            output.observed = pass.finish(!output.is_error);
+        }
+        output
+    }
+
+    async fn invoke(&self, store: &mut Store<State>, call: &ToolCall) -> Result<wit::Output, Fault> {
+        let linked = self.component.linked().await?;
+        let _ticking = self.component.runtime.ticker.run();
+        store.data_mut().clock = Clock::start();
+        let result = async {
+            let instance = linked.instantiate_async(&mut *store).await?;
+            let guest = wit::GuestIndices::new(linked)?.load(&mut *store, &instance)?;
+            guest.call_call(&mut *store, &call.name, &call.arguments).await
+        };
+        result.await.map_err(|error| store.data().explain(error))
+    }
+}
+
+impl ToolSource for PluginTools {
+    fn tools(&self) -> Vec<Tool> {
+        let describe = |tool: &ToolManifest| Tool {
+            spec: ToolSpec {
+                name: tool.name.clone(),
+                description: tool.description.clone(),
+                parameters: tool.parameters.clone(),
+            },
+            is_parallel: tool.needs.iter().all(|need| matches!(need.capability, Capability::Read(_))),
+            is_offered: essentials(tool).all(|capability| self.gate.authority().admits(capability).is_ok()),
+        };
+        self.component.manifest().tools.iter().map(describe).collect()
+    }
+
+    fn call<'a>(&'a self, call: &'a ToolCall, cancel: CancellationToken) -> BoxFuture<'a, ToolOutput> {
+        Box::pin(async move {
+            match self.component.manifest().tools.iter().find(|tool| tool.name == call.name) {
+                Some(tool) => self.run(tool, call, cancel).await,
+                None => faulted(call, &Fault::new("its manifest has no such tool")),
+            }
+        })
+    }
+}
+
+fn essentials(tool: &ToolManifest) -> impl Iterator<Item = &Capability> {
+    tool.needs.iter().filter(|need| !need.optional).map(|need| &need.capability)
+}
+
+fn faulted(call: &ToolCall, fault: &Fault) -> ToolOutput {
+    ToolOutput::error(format!("{} was stopped: {fault}. Give it a smaller job, or do this another way.", call.name))
+}
+
+impl From<wit::Output> for ToolOutput {
+    fn from(output: wit::Output) -> Self {
+        let texts = output.parts.into_iter().filter_map(|part| match part {
+            wit::Part::Text(text) => Some(text),
+            wit::Part::Image(image) => {
+                Some(format!("[An image of {} bytes, which cannot be shown.]", image.bytes.len()))
+            }
+            wit::Part::Other(_) => None,
+        });
+        Self {
+            text: text::head_and_tail(&texts.collect::<Vec<_>>().join("\n"), limits::RESULT_BYTES).into(),
+            title: text::one_line(&output.title, limits::TITLE_CHARACTERS),
+            is_error: output.is_error,
+            ..Self::default()
+        }
+    }
+}

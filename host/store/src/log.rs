@@ -1,0 +1,94 @@
+//! One session's entries.
+
+use reeve_types::{Entry, SessionId};
+use rusqlite::{Transaction, TransactionBehavior, params};
+
+use crate::lock::SessionLock;
+use crate::{Result, Store, StoreError};
+
+/// The right to append to a session. The session comes to exist with its first entry.
+pub struct Log {
+    store: Store,
+    id: SessionId,
+    _lock: Option<SessionLock>,
+}
+
+impl Store {
+    /// Takes a session for this process, or fails if another has it.
+    pub fn log(&self, id: SessionId) -> Result<Log> {
+        let lock = self.locks.as_ref().map(|folder| SessionLock::take(folder, &id)).transpose()?;
+        Ok(Log { store: self.clone(), id, _lock: lock })
+    }
+}
+
+impl Log {
+    pub fn id(&self) -> &SessionId {
+        &self.id
+    }
+
+    /// Commits all of the entries or none, and gives the sequence number of the last.
+    pub fn append(&self, entries: &[Entry]) -> Result<u64> {
+        let now = jiff::Timestamp::now().as_millisecond();
+        let mut connection = self.store.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let mut seq = 0_i64;
+        for entry in entries {
+            self.index(&transaction, entry, now)?;
+            let (kind, json) = entry.to_row()?;
+            let mut insert = transaction.prepare_cached(
+                "INSERT INTO entries (session, seq, time_ms, kind, version, origin, json)
+                 SELECT key, (SELECT coalesce(max(seq), 0) + 1 FROM entries WHERE session = sessions.key), ?2, ?3, ?4, ?5, ?6
+                 FROM sessions WHERE id = ?1 RETURNING seq",
+            )?;
+            let values = params![self.id.as_str(), now, kind, Entry::VERSION, entry.origin().as_str(), json];
+            seq = insert.query_row(values, |row| row.get(0))?;
+        }
+        transaction.commit()?;
+        Ok(seq.unsigned_abs())
+    }
+
+    /// Hands over each entry of a known kind, in order.
+    pub fn replay(&self, mut visit: impl FnMut(Entry)) -> Result<()> {
+        let connection = self.store.connection();
+        let mut select = connection.prepare(
+            "SELECT seq, kind, version, json FROM entries
+             WHERE session = (SELECT key FROM sessions WHERE id = ?1) ORDER BY seq",
+        )?;
+        for row in select.query_map([self.id.as_str()], |row| row.try_into())? {
+            let (seq, kind, version, json): (i64, String, u32, String) = row?;
+            let seq = seq.unsigned_abs();
+            let unreadable = |source| StoreError::Entry { session: self.id.clone(), seq, source };
+            if let Some(entry) = Entry::from_row(&kind, version, &json).map_err(unreadable)? {
+                visit(entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the session and gives its space back to the file system.
+    pub fn delete(self) -> Result<()> {
+        let connection = self.store.connection();
+        connection.execute_batch("PRAGMA secure_delete = ON")?;
+        connection.execute("DELETE FROM sessions WHERE id = ?1", [self.id.as_str()])?;
+        // Each row that this yields frees one page.
+        connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
+        Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
+    fn index(&self, transaction: &Transaction<'_>, entry: &Entry, now: i64) -> Result<()> {
+        let id = self.id.as_str();
+        match entry {
+            Entry::Session { workspace, front_end, title } => transaction.execute(
+                "INSERT INTO sessions (id, workspace, front_end, title, created_ms, updated_ms) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
+                params![id, workspace, front_end, title, now],
+            ),
+            Entry::TurnStart { model } => transaction.execute(
+                "UPDATE sessions SET model = ?2, turns = turns + 1, updated_ms = ?3 WHERE id = ?1",
+                params![id, model, now],
+            ),
+            Entry::TurnEnd { .. } => transaction.execute("UPDATE sessions SET updated_ms = ?2 WHERE id = ?1", params![id, now]),
+            _ => Ok(0),
+        }?;
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Finding sessions.
+
+use jiff::Timestamp;
+use reeve_types::SessionId;
+use rusqlite::types::Type;
+use rusqlite::{Params, Row};
+
+use crate::{Result, Store};
+
+/// A session as a list shows it.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct SessionSummary {
+    /// What `--resume` takes.
+    pub id: SessionId,
+    /// The start of its first prompt.
+    pub title: String,
+    /// The folder that it works in.
+    pub workspace: String,
+    /// What opened it, such as `run`.
+    pub origin: String,
+    /// The model of its last turn.
+    pub model: String,
+    /// How many prompts it has had.
+    pub turns: u32,
+    /// When it began.
+    pub created: Timestamp,
+    /// When a turn last began or ended.
+    pub updated: Timestamp,
+}
+
+impl Store {
+    /// The sessions of one workspace, or of all, most recently used first.
+    pub fn sessions(&self, workspace: Option<&str>) -> Result<Vec<SessionSummary>> {
+        self.select("?1 IS NULL OR workspace = ?1", -1, [workspace])
+    }
+
+    pub fn latest_session(&self, workspace: &str) -> Result<Option<SessionSummary>> {
+        Ok(self.select("workspace = ?1", 1, [workspace])?.pop())
+    }
+
+    /// The session with this id, or else all whose ids begin with it.
+    pub fn sessions_named(&self, start: &SessionId) -> Result<Vec<SessionSummary>> {
+        // No character of an id sorts after `~`.
+        let mut found = self.select("id >= ?1 AND id < ?1 || '~'", -1, [start.as_str()])?;
+        if found.iter().any(|session| session.id == *start) {
+            found.retain(|session| session.id == *start);
+        }
+        Ok(found)
+    }
+
+    fn select(&self, condition: &'static str, limit: i32, values: impl Params) -> Result<Vec<SessionSummary>> {
+        let connection = self.connection();
+        let mut select = connection.prepare(&format!(
+            "SELECT id, title, workspace, front_end, model, turns, created_ms, updated_ms FROM sessions
+             WHERE {condition} ORDER BY updated_ms DESC, key DESC LIMIT {limit}"
+        ))?;
+        Ok(select.query_map(values, summary)?.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+fn summary(row: &Row<'_>) -> rusqlite::Result<SessionSummary> {
+    let time = |column| row.get(column).map(|ms| Timestamp::from_millisecond(ms).unwrap_or_default());
+    let id = row.get::<_, String>(0)?.parse();
+    Ok(SessionSummary {
+        id: id.map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(error)))?,
+        title: row.get(1)?,
+        workspace: row.get(2)?,
+        origin: row.get(3)?,
+        model: row.get(4)?,
+        turns: row.get(5)?,
+        created: time(6)?,
+        updated: time(7)?,
+    })
+}

@@ -1,0 +1,196 @@
+//! What a session's log holds. These types are stored, so their JSON must not change.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Digest, Failure, Limit, Reply, Status, ToolResult, ToolSpec, Usage};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    /// The first entry. `front_end` is what opened the session, such as `run`.
+    Session {
+        workspace: String,
+        front_end: String,
+        title: String,
+    },
+    /// Fixes the start of every request until the next segment.
+    Segment(Segment),
+    /// Sections that have changed since the model was told them.
+    Update {
+        sections: Vec<Section>,
+    },
+    TurnStart {
+        model: String,
+    },
+    User {
+        content: Vec<Content>,
+    },
+    Assistant(Reply),
+    ToolResult {
+        #[serde(flatten)]
+        result: ToolResult,
+        title: String,
+        /// The content that the call saw in, or gave to, each file. `None` is a removed file.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        seen: BTreeMap<String, Option<Digest>>,
+    },
+    /// Committed before the effect begins. Without an outcome, it may or may not have happened.
+    Intent {
+        call_id: String,
+        plugin: String,
+        effect: Effect,
+    },
+    /// How the intent at sequence number `intent` ended.
+    Outcome {
+        intent: u64,
+        outcome: String,
+    },
+    TurnEnd {
+        status: Status,
+        usage: Usage,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        limit: Option<Limit>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<Failure>,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub system: Vec<Section>,
+    pub tools: Vec<ToolSpec>,
+    /// The first message.
+    pub context: Vec<Section>,
+}
+
+/// Something that the model is told, word for word, under a name that it is not told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub name: String,
+    pub text: String,
+}
+
+impl Section {
+    pub fn join(sections: &[Self]) -> String {
+        sections.iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Files { paths: Vec<String> },
+    Command { argv: Vec<String>, workdir: String },
+}
+
+/// Whose words an entry holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    User,
+    Model,
+    Tool,
+    Host,
+}
+
+impl Origin {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Model => "model",
+            Self::Tool => "tool",
+            Self::Host => "host",
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UnreadableEntry {
+    #[error("it was written by a newer Reeve")]
+    Newer,
+    #[error("it is damaged: {0}")]
+    Damaged(#[from] serde_json::Error),
+}
+
+impl Entry {
+    /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
+    pub const VERSION: u32 = 1;
+
+    const KINDS: [&str; 10] = [
+        "session",
+        "segment",
+        "update",
+        "turn_start",
+        "user",
+        "assistant",
+        "tool_result",
+        "intent",
+        "outcome",
+        "turn_end",
+    ];
+
+    pub fn origin(&self) -> Origin {
+        match self {
+            Self::User { .. } => Origin::User,
+            Self::Assistant(_) => Origin::Model,
+            Self::ToolResult { .. } => Origin::Tool,
+            _ => Origin::Host,
+        }
+    }
+
+    /// The entry's kind and JSON.
+    pub fn to_row(&self) -> serde_json::Result<(String, String)> {
+        let tagged = serde_json::to_string(self)?;
+        let row: BTreeMap<String, &serde_json::value::RawValue> = serde_json::from_str(&tagged)?;
+        Ok(row.into_iter().next().map(|(kind, json)| (kind, json.get().into())).unwrap_or_default())
+    }
+
+    /// `None` for a kind that this release does not know, which stays stored and is skipped.
+    pub fn from_row(kind: &str, version: u32, json: &str) -> Result<Option<Self>, UnreadableEntry> {
+        if !Self::KINDS.contains(&kind) {
+            return Ok(None);
+        }
+        if version > Self::VERSION {
+            return Err(UnreadableEntry::Newer);
+        }
+        Ok(Some(serde_json::from_str(&format!(r#"{{"{kind}":{json}}}"#))?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The stored format. A release that fails here cannot open what an earlier one wrote.
+    const ROWS: [(&str, &str); 10] = [
+        ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
+        (
+            "segment",
+            r#"{"system":[{"name":"n","text":"t"}],"tools":[{"name":"n","description":"d","parameters":"{}"}],"context":[]}"#,
+        ),
+        ("update", r#"{"sections":[{"name":"n","text":"t"}]}"#),
+        ("turn_start", r#"{"model":"p/m"}"#),
+        ("user", r#"{"content":[{"text":"t"}]}"#),
+        (
+            "assistant",
+            r#"{"model":"p/m","parts":[{"reasoning":"r"},{"text":"t"},{"tool_call":{"id":"i","name":"n","arguments":"{"}},{"opaque":"o"}],"stop":"end","usage":{"input":3,"cached":2,"output":1}}"#,
+        ),
+        (
+            "tool_result",
+            r#"{"call_id":"i","name":"n","content":[{"text":"t"}],"is_error":false,"title":"t","seen":{"/w/a":"00","/w/b":null}}"#,
+        ),
+        ("intent", r#"{"call_id":"i","plugin":"p","effect":{"command":{"argv":["a"],"workdir":"/w"}}}"#),
+        ("outcome", r#"{"intent":7,"outcome":"exit 0"}"#),
+        ("turn_end", r#"{"status":"limit","usage":{"input":0,"cached":0,"output":0},"limit":"steps"}"#),
+    ];
+
+    #[test]
+    fn every_kind_keeps_its_stored_form() {
+        assert_eq!(ROWS.map(|row| row.0), Entry::KINDS);
+        for (kind, json) in ROWS {
+            let entry = Entry::from_row(kind, 1, json).unwrap().unwrap();
+            assert_eq!(entry.to_row().unwrap(), (kind.to_owned(), json.to_owned()));
+        }
+    }
+}

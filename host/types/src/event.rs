@@ -1,0 +1,167 @@
+//! What front ends are told. The JSON of these types is the `stream-json` format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{SessionId, Usage};
+
+/// Something that happened in a turn.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The first event of a turn.
+    #[non_exhaustive]
+    Session { id: SessionId, schema_version: u32, model: String, sandbox: String },
+    /// A fragment of the model's text.
+    Text { text: String },
+    /// A fragment of the model's reasoning.
+    Reasoning { text: String },
+    /// A call that is about to run. `arguments` is a string if the model's was not JSON.
+    ToolCall { id: String, name: String, arguments: serde_json::Value },
+    /// The end of a call. `text` is for the model and `title` for people.
+    ToolResult { id: String, name: String, is_error: bool, text: String, title: String },
+    /// An effect that was refused.
+    Denied(Denial),
+    /// Tokens used since the turn began.
+    Usage(Usage),
+    /// A request failed and will be sent again. Its fragments so far are void.
+    Retry { attempt: u32, max_retries: u32, delay_ms: u64, reason: String },
+    /// Something for the user that does not stop the turn.
+    Warning { message: String },
+    /// The last event of a turn.
+    Result(TurnResult),
+}
+
+impl Event {
+    /// Goes up only if a reader of the present format would misread the new one.
+    const SCHEMA_VERSION: u32 = 1;
+
+    #[doc(hidden)]
+    pub fn session(id: SessionId, model: String, sandbox: String) -> Self {
+        Self::Session { id, schema_version: Self::SCHEMA_VERSION, model, sandbox }
+    }
+}
+
+/// An effect that was refused.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Denial {
+    /// The call that asked for it.
+    pub id: String,
+    /// The plugin that the call went to.
+    pub plugin: String,
+    /// What it would have taken, such as `write:src/main.rs`.
+    pub capability: String,
+    /// What refused it.
+    pub by: DeniedBy,
+    /// How the user can allow it. The model is not told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
+}
+
+/// What refused an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DeniedBy {
+    /// The tool's manifest does not ask for it.
+    Manifest,
+    /// The path is outside the workspace.
+    Workspace,
+    /// The path is Reeve's own, or makes git run code.
+    Protection,
+    /// The run is read-only.
+    Mode,
+    /// There is no sandbox to run the command in.
+    Sandbox,
+}
+
+/// How a turn ended.
+#[derive(Clone, Debug, Serialize)]
+pub struct TurnResult {
+    /// The session that it belongs to.
+    pub session: SessionId,
+    /// How it ended.
+    pub status: Status,
+    /// The final answer, as far as it got. Empty if there is none.
+    pub text: String,
+    /// Tokens used.
+    pub usage: Usage,
+    /// In US dollars, where the model's prices are known.
+    pub cost: Option<f64>,
+    /// Every effect that was refused.
+    pub denials: Vec<Denial>,
+    /// Files that tools changed, relative to the workspace. Those changed by commands are not known.
+    pub changed_files: Vec<String>,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+    /// Which limit ended it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Limit>,
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// With an answer.
+    Done,
+    /// With an error.
+    Failed,
+    /// At a limit, or with no answer.
+    Limit,
+    /// Because it was cancelled.
+    Interrupted,
+}
+
+/// What cut a turn short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// The number of model requests.
+    Steps,
+    /// The time allowed.
+    Time,
+    /// The longest reply that the model may give.
+    Length,
+    /// The model stopped without an answer.
+    NoAnswer,
+}
+
+/// Why a turn failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    /// The cause, for programs.
+    pub kind: FailureKind,
+    /// The cause and the fix, for people.
+    pub message: String,
+}
+
+impl Failure {
+    #[doc(hidden)]
+    pub fn new(kind: FailureKind, message: impl ToString) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+}
+
+/// The cause of a failed turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// The server could not be reached, or the stream broke.
+    Network,
+    /// The server reported an error.
+    Provider,
+    /// The server did not accept the key.
+    Authentication,
+    /// The conversation is too long for the model.
+    ContextOverflow,
+    /// The model or a filter declined to answer.
+    Refusal,
+    /// The provider's component misbehaved.
+    Plugin,
+    /// The session could not be saved.
+    Storage,
+}

@@ -1,0 +1,103 @@
+//! Text as it arrives from files, and as it may be shown.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// Decodes a file as people save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Some((encoding, bom)) = Encoding::for_bom(bytes) {
+        return encoding.decode_without_bom_handling(&bytes[bom..]).0;
+    }
+    let encoding = match (bytes, std::str::from_utf8(bytes)) {
+        ([1..=127, 0, 1..=127, 0, ..], _) => UTF_16LE,
+        ([0, 1..=127, 0, 1..=127, ..], _) => UTF_16BE,
+        (_, Ok(text)) => return text.into(),
+        // A stray byte must not garble the rest of a UTF-8 file.
+        _ => {
+            let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
+            let pieces = bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), legacy(chunk.invalid())]);
+            return pieces.collect::<String>().into();
+        }
+    };
+    encoding.decode_without_bom_handling(bytes).0
+}
+
+/// Removes escape sequences and every control character but newline and tab.
+pub fn for_terminal(text: &str) -> String {
+    struct Printable(String);
+
+    impl anstyle_parse::Perform for Printable {
+        fn print(&mut self, character: char) {
+            let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if !character.is_control() && !reorders {
+                self.0.push(character);
+            }
+        }
+
+        fn execute(&mut self, byte: u8) {
+            if byte == b'\t' {
+                self.0.push('\t');
+            }
+        }
+    }
+
+    let mut printable = Printable(String::with_capacity(text.len()));
+    for line in text.split_inclusive('\n') {
+        // A parser for each line, so that an unfinished sequence cannot swallow the rest.
+        let mut parser = anstyle_parse::Parser::<anstyle_parse::Utf8Parser>::new();
+        line.bytes().for_each(|byte| parser.advance(&mut printable, byte));
+        printable.0.extend(line.ends_with('\n').then_some('\n'));
+    }
+    printable.0
+}
+
+/// The first line that has text, made safe for a terminal and cut to `characters`.
+pub fn one_line(text: &str, characters: usize) -> String {
+    let first = text.lines().map(|line| for_terminal(line).replace('\t', " ")).find(|line| !line.trim().is_empty());
+    let line = first.as_deref().unwrap_or_default().trim();
+    if line.chars().count() <= characters {
+        return line.into();
+    }
+    line.chars().take(characters.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The text, or its start and end around a marker if it is longer than `bytes`.
+pub fn head_and_tail(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(bytes / 2), text.ceil_char_boundary(text.len() - bytes / 2));
+    format!("{}\n[… {} bytes omitted …]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|left, right| left.0.total_cmp(&right.0)).map(|best| best.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_encoding_gives_the_same_text() {
+        let saved: [&[u8]; 7] = [
+            b"ab\xc3\xa9",
+            b"\xef\xbb\xbfab\xc3\xa9",
+            b"ab\xe9",
+            b"\xff\xfea\0b\0\xe9\0",
+            b"\xfe\xff\0a\0b\0\xe9",
+            b"a\0b\0\xe9\0",
+            b"\0a\0b\0\xe9",
+        ];
+        assert_eq!(saved.map(decode), ["abé"; 7]);
+    }
+
+    #[test]
+    fn no_control_sequence_survives() {
+        let hostile = "a\x1b[2Jb\x1b]0;title\x07c\r\u{9b}\u{202e}\x08é\td\x1b]unfinished\nnext";
+        assert_eq!(for_terminal(hostile), "abcé\td\nnext");
+    }
+}

@@ -1,0 +1,52 @@
+//! Where tools come from.
+
+use std::collections::BTreeMap;
+use std::pin::Pin;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::{Denial, Digest, ToolCall, ToolSpec};
+
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// A set of tools that the turn loop can call.
+pub trait ToolSource: Send + Sync {
+    fn tools(&self) -> Vec<Tool>;
+
+    /// Runs a call whose arguments are a JSON object. Once `cancel` fires it ends promptly, with
+    /// whatever it has.
+    fn call<'a>(&'a self, call: &'a ToolCall, cancel: CancellationToken) -> BoxFuture<'a, ToolOutput>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub spec: ToolSpec,
+    /// It can only read, and so may run beside others that can only read.
+    pub is_parallel: bool,
+    /// False if it lacks something that it cannot work without. A call to it is then refused.
+    pub is_offered: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct ToolOutput {
+    pub text: String,
+    pub title: String,
+    pub is_error: bool,
+    pub observed: Observed,
+}
+
+impl ToolOutput {
+    pub fn error(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_error: true, ..Self::default() }
+    }
+}
+
+/// What the host saw a call do, whatever the tool says of itself.
+#[derive(Debug, Default)]
+pub struct Observed {
+    pub denials: Vec<Denial>,
+    /// Relative to the workspace.
+    pub changed_files: Vec<String>,
+    /// The content that the session now knows each file to have, by absolute path.
+    pub seen: BTreeMap<String, Option<Digest>>,
+}
