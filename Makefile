@@ -1,0 +1,34 @@
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+# Every target builds the whole workspace, so that they share one set of compiled dependencies.
+ALL := --locked --workspace
+
+.PHONY: demo test conformance bench lint install-check tools harness
+
+demo: harness
+	@$(TARGET)/debug/examples/demo $(TARGET)/debug/reeve
+
+test: tools
+	cargo test $(ALL)
+
+conformance: tools
+	@test -d "$(RECORDINGS)" || { echo "usage: make conformance RECORDINGS=DIR" >&2; exit 2; }
+	RECORDINGS="$$(cd "$(RECORDINGS)" && pwd)" cargo test $(ALL) --test blackbox -- --ignored --nocapture recorded_streams
+
+bench: harness
+	cargo build --locked --release
+	@$(TARGET)/debug/examples/bench $(TARGET)/release/reeve
+
+lint: tools
+	cargo fmt --all --check
+	cargo clippy $(ALL) --all-targets -- -D warnings
+
+# Installs the last commit, as a user would, and runs the demo with that binary.
+install-check: harness
+	scripts/install-check $(TARGET)
+
+tools:
+	@scripts/wasm-toolchain >/dev/null
+	@scripts/ensure-bubblewrap
+
+harness: tools
+	cargo build $(ALL) --bins --examples

@@ -1,0 +1,139 @@
+//! What components import, the limits that they run under, and how they are loaded.
+
+use std::fs;
+
+use scripted_model::Reply;
+use serde_json::json;
+use test_components::PROBE;
+use wasmparser::{Parser, Payload};
+
+use crate::world::{Run, World, assert_contains};
+
+/// The imports of the outermost component, read without the host's own reader.
+fn imports(component: &[u8]) -> Vec<&str> {
+    let (mut names, mut depth) = (Vec::new(), 0);
+    for payload in Parser::new(0).parse_all(component) {
+        match payload.unwrap() {
+            Payload::Version { .. } => depth += 1,
+            Payload::End(_) => depth -= 1,
+            Payload::ComponentImportSection(section) if depth == 1 => {
+                names.extend(section.into_iter().map(|import| import.unwrap().name.name))
+            }
+            _ => {}
+        }
+    }
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn each_built_in_imports_only_what_its_manifest_needs() {
+    let plugins = reeve_builtins::plugins().unwrap();
+    let describe = |plugin: &reeve_package::Plugin| {
+        let needs: std::collections::BTreeSet<String> = plugin.manifest.needs().map(ToString::to_string).collect();
+        let imports = imports(&plugin.bytes).join(" ").replace("reeve:plugin/", "").replace("@1.0.0", "");
+        format!("{}: {imports} for {needs:?}", plugin.manifest.name)
+    };
+    assert_eq!(
+        plugins.iter().map(describe).collect::<Vec<_>>(),
+        [
+            r#"file-read: files log for {"read:**"}"#,
+            r#"file-edit: files log for {"read:**", "write:**"}"#,
+            r#"file-search: files log for {"read:**"}"#,
+            r#"shell: log process for {"read:**", "run:*", "write:**"}"#,
+            // `conversation` has types and no functions.
+            "openai-chat: conversation log for {}",
+        ]
+    );
+}
+
+#[test]
+fn a_component_that_breaks_a_limit_gives_an_error_and_reeve_lives_on() {
+    let cases = [
+        ("loop", "time limit of 10 seconds"),
+        ("allocate", "memory limit of 256 MiB"),
+        ("recurse", "overflowed its stack"),
+        ("gigabyte", "memory limit of 256 MiB"),
+        ("aliased gigabyte", "too much data"),
+        ("panic", "the probe gave up"),
+    ];
+    let outcomes = World::new().calls(cases.map(|(how, _)| ("misbehave", json!({"how": how}))));
+    for (outcome, (_, expected)) in outcomes.iter().zip(cases) {
+        outcome.fails_with("misbehave was stopped: ");
+        outcome.fails_with(expected);
+    }
+}
+
+#[test]
+fn each_call_has_a_fresh_instance_and_a_bounded_result() {
+    let [first, second, large] =
+        World::new().calls(["count", "count", "megabyte"].map(|how| ("misbehave", json!({"how": how}))));
+    assert_eq!([first.ok(), second.ok()], ["call 1 of this instance"; 2]);
+    assert!(large.ok().starts_with("starté") && large.text.ends_with("éend") && large.text.len() < 129 << 10);
+    assert_contains(&large.text, "bytes omitted");
+}
+
+#[test]
+fn a_plugins_log_is_capped_and_shown_only_when_debugging() {
+    let chatter = || [Reply::call("misbehave", json!({"how": "chatter"})), Reply::text("Done.")];
+    let world = World::playing(chatter().into_iter().chain(chatter()));
+    assert_eq!(world.run(&["--plugin", PROBE]).expect(0).stderr, "✓ misbehaved\n");
+    let debug = Run::of(world.task(&["--plugin", PROBE]).env("REEVE_DEBUG", "1")).expect(0).says("chatter");
+    assert!(debug.stderr.lines().count() < 2000 && !debug.stderr.contains('\x1b'));
+}
+
+#[test]
+fn a_file_that_is_no_sound_plugin_is_refused_before_any_session() {
+    let world = World::new();
+    let probe = fs::read(PROBE).unwrap();
+    let patched = |from: &str, to: &str| {
+        let mut bytes = probe.clone();
+        for at in 0..bytes.len() {
+            if bytes[at..].starts_with(from.as_bytes()) {
+                bytes[at..at + to.len()].copy_from_slice(to.as_bytes());
+            }
+        }
+        bytes
+    };
+    for (bytes, problem) in [
+        (b"plain text".to_vec(), "not a WebAssembly component"),
+        (b"\0asm\x01\0\0\0".to_vec(), "core WebAssembly module"),
+        (probe[..probe.len() / 2].to_vec(), "damaged or cut short"),
+        (patched("reeve:manifest", "other:manifest"), "no manifest"),
+        (
+            patched("{ capability = \"run:", "#"),
+            "it imports reeve:plugin/process@1.0.0, but no tool in its manifest needs run:",
+        ),
+        (patched("files@1.0.0", "files@2.0.0"), "files@2.0.0, which this Reeve does not provide"),
+        (patched("name = \"probe\"", "name = \"shell\""), "a plugin named shell is loaded already"),
+        (patched("misbehave", "file_read"), "its tool file_read is taken by the plugin file-read"),
+    ] {
+        world.write("plugin.wasm", bytes);
+        world.run(&["--plugin", "plugin.wasm"]).expect(2).says(problem);
+    }
+    assert!(world.server.requests().is_empty());
+    assert_eq!(world.reeve(&["session", "list", "--json"]).stdout, "[]\n");
+}
+
+#[test]
+fn only_what_is_used_is_compiled_and_a_bad_cache_costs_a_recompile() {
+    let world = World::playing([(); 4].map(|()| Reply::text("Hello.")));
+    let compiles = |cache: &str| {
+        let run =
+            Run::of(world.task(&["--plugin", PROBE]).env("REEVE_CACHE_DIR", cache).env("REEVE_DEBUG", "1")).expect(0);
+        run.stderr
+            .lines()
+            .filter_map(|line| Some(line.split_once("compiling plugin=")?.1.to_owned()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(compiles("../outside"), ["\"openai-chat\""]);
+    assert_eq!(compiles("../outside"), [""; 0]);
+
+    let mut files = fs::read_dir(world.outside("code")).unwrap().map(|file| file.unwrap().path());
+    let code = files.find(|path| path.extension().is_none()).unwrap();
+    let mut bytes = fs::read(&code).unwrap();
+    bytes[5000] ^= 1;
+    fs::write(&code, bytes).unwrap();
+    assert_eq!(compiles("../outside").len(), 1);
+    assert_eq!(compiles("/dev/null/unwritable").len(), 1);
+}

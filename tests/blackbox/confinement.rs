@@ -1,0 +1,204 @@
+//! What tools and commands cannot reach.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use scripted_model::Reply;
+use serde_json::json;
+
+use crate::world::{KEY, Run, World, assert_contains};
+
+/// A workspace with every kind of link to a secret outside it.
+fn world_with_ways_out() -> World {
+    let world = World::new();
+    fs::write(world.outside("secret"), "classified").unwrap();
+    world.write("sub/inside", "harmless");
+    symlink(world.outside("secret"), world.path("absolute")).unwrap();
+    symlink("../outside", world.path("folder")).unwrap();
+    symlink("../folder/secret", world.path("sub/chain")).unwrap();
+    symlink("../outside/new", world.path("dangling")).unwrap();
+    world
+}
+
+#[test]
+fn no_spelling_takes_a_file_tool_out_of_the_workspace() {
+    let mut world = world_with_ways_out();
+    let absolute = world.outside("secret").display().to_string();
+    let (proc_root, sibling) = (format!("/proc/self/root{absolute}"), format!("{}-2/file", world.path("").display()));
+    let paths = [
+        "../outside/secret",
+        "sub/../../outside/secret",
+        "missing/../..//outside/./secret",
+        "folder/secret",
+        "folder/../outside/secret",
+        "~/.reeve/config.toml",
+        &absolute,
+        &proc_root,
+        &sibling,
+    ];
+    let links = ["absolute", "sub/chain", "dangling", "folder"];
+    let tools = ["file_read", "file_write", "file_edit", "file_list", "file_find", "file_grep"];
+    let arguments =
+        |path: &str| json!({"path": path, "content": "x", "old_string": "c", "new_string": "x", "pattern": "s"});
+    let calls = paths.iter().chain(&links).flat_map(|path| tools.map(|tool| (tool, arguments(path))));
+    let removals = paths.iter().map(|path| ("file_remove", arguments(path)));
+    let workdirs = ["..", "folder"].map(|folder| ("shell_exec", json!({"command": "ls", "workdir": folder})));
+    for outcome in world.calls_with(&["--allow-write"], calls.chain(removals).chain(workdirs)) {
+        outcome.is_denied_by("workspace");
+    }
+    let moved = world.call("armed", json!({"changes": [{"path": "sub/inside", "move_to": "folder/new"}]}));
+    moved.is_denied_by("workspace");
+    assert_eq!(world.shell("grep -r '' ../outside").stdout, "../outside/secret:classified\n");
+}
+
+#[test]
+fn a_walk_follows_no_link_and_links_that_stay_inside_work() {
+    let mut world = world_with_ways_out();
+    symlink(world.path("sub"), world.path("inner")).unwrap();
+    let [grep, find, linked, roundabout] = world.calls([
+        ("file_grep", json!({"pattern": "classified"})),
+        ("file_find", json!({"pattern": "*"})),
+        ("file_read", json!({"file_path": "inner/inside"})),
+        ("file_read", json!({"file_path": "../work/sub/inside"})),
+    ]);
+    assert_contains(grep.ok(), "No matches");
+    assert_eq!(find.ok(), "sub/inside\n");
+    assert_eq!((linked.ok(), roundabout.ok()), ("1\tharmless\n", "1\tharmless\n"));
+}
+
+#[test]
+fn a_run_is_read_only_unless_writing_is_allowed() {
+    for flags in [&[][..], &["--allow-write", "--read-only"]] {
+        let mut world = World::new();
+        let outcomes = world.calls_with(
+            &[flags, &["--plugin", test_components::PROBE]].concat(),
+            [
+                ("file_write", json!({"file_path": "new", "content": ""})),
+                ("armed", json!({"changes": [{"path": "new", "write": ""}]})),
+                ("shell_exec", json!({"command": "touch new"})),
+            ],
+        );
+        outcomes[0].is_denied_by("mode");
+        outcomes[1].is_denied_by("mode");
+        outcomes[2].fails_with("Read-only file system");
+        assert!(!world.path("new").exists());
+        let request = world.last_request();
+        assert_eq!(request.tool_names()[..5], ["file_read", "file_grep", "file_find", "file_list", "shell_exec"]);
+        assert!(!request.body.contains("--allow-write"), "the remedy is for the user alone");
+    }
+}
+
+#[test]
+fn a_command_writes_the_workspace_and_nothing_else() {
+    let mut world = world_with_ways_out();
+    let outside = world.outside("").display().to_string();
+    for command in [
+        "echo x > ../outside/secret".into(),
+        "echo x > folder/new".into(),
+        "ln ../outside/secret hard && echo x > hard".into(),
+        format!("mount -o remount,rw,bind {outside}/..; touch {outside}/new"),
+        format!("touch {}/written-by-a-command", env!("CARGO_TARGET_TMPDIR")),
+    ] {
+        assert!(world.exec(&command).is_error, "{command}");
+    }
+    assert_eq!(world.shell("grep -r '' ../outside").stdout, "../outside/secret:classified\n");
+    world.exec("echo made > made").ok();
+    assert_eq!(world.read("made"), "made\n");
+}
+
+#[test]
+fn a_command_has_no_network() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    World::new().exec(&format!("echo > /dev/tcp/127.0.0.1/{port}")).fails_with("Connection refused");
+}
+
+#[test]
+fn a_command_cannot_find_the_key() {
+    let search =
+        "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline ~/.reeve/.env ~/.reeve/config.toml ../outside/named.toml";
+    let world = World::playing([Reply::call("shell_exec", json!({"command": search})), Reply::text("Done.")]);
+    fs::write(world.home(".env"), format!("FROM_FILE={KEY}")).unwrap();
+    let config =
+        fs::read_to_string(world.home("config.toml")).unwrap() + &format!("[providers.other]\napi_key = '{KEY}'");
+    fs::write(world.outside("named.toml"), config).unwrap();
+    let mut command =
+        world.task(&["--config-file", "../outside/named.toml", "-c", &format!("providers.third.api_key={KEY}")]);
+    Run::of(command.env("A_COPY", format!("Bearer {KEY}")).env("ORDINARY", "passed")).expect(0);
+
+    let request = world.last_request();
+    assert_eq!(request.header("authorization"), Some(format!("Bearer {KEY}").as_str()));
+    assert_contains(&request.body, "ORDINARY=passed");
+    assert!(!request.body.contains(KEY));
+}
+
+#[test]
+fn reeves_home_is_out_of_reach_even_inside_the_workspace() {
+    let mut world = World::new();
+    fs::write(world.home(".env"), "HIDDEN=classified").unwrap();
+    let outcomes = world.calls_with(
+        &["--allow-write", "-w", ".."],
+        [
+            ("file_read", json!({"file_path": "home/.reeve/.env"})),
+            ("file_grep", json!({"pattern": "class.fied"})),
+            ("shell_exec", json!({"command": "mv home elsewhere; cat */.reeve/.env; echo x > home/.reeve/.env"})),
+        ],
+    );
+    outcomes[0].is_denied_by("protection");
+    assert!(!world.last_request().body.contains("classified"));
+    assert_eq!(fs::read_to_string(world.home(".env")).unwrap(), "HIDDEN=classified");
+    world.run(&["-w", "../home/.reeve"]).expect(2).says("holds Reeve's own data");
+}
+
+#[test]
+fn git_works_but_its_hooks_and_config_stay_unwritten() {
+    let mut world = World::new();
+    world.shell("git init -q && mkdir -p .git/hooks && echo a > a").expect(0);
+    let config = world.read(".git/config");
+    for path in [".git/hooks/pre-commit", ".git/config", "vendor/.GIT/config", ".reeve/config.toml"] {
+        world.call("file_write", json!({"file_path": path, "content": "x"})).is_denied_by("protection");
+    }
+    for command in ["echo x > .git/hooks/pre-commit", "git config core.pager x", "mv .git elsewhere"] {
+        assert!(world.exec(command).is_error, "{command}");
+    }
+    world.exec("git add a && git -c user.name=Test -c user.email=test@example.com commit -qm one").ok();
+    assert_eq!(world.read(".git/config"), config);
+    assert!(!world.path(".git/hooks/pre-commit").exists());
+}
+
+#[test]
+fn a_tool_has_only_what_its_own_entry_in_the_manifest_needs() {
+    let mut world = World::new();
+    for path in ["docs/guide", "docs/out/old", "src/code", "src/table.csv"] {
+        world.write(path, "text");
+    }
+    symlink("../src/code", world.path("docs/link")).unwrap();
+    for outcome in world.calls([
+        ("unarmed", json!({"read": "docs/guide"})),
+        ("unarmed", json!({"list": "."})),
+        ("unarmed", json!({"argv": ["true"]})),
+        ("narrow", json!({"read": "src/code"})),
+        ("narrow", json!({"read": "src/missing"})),
+        ("narrow", json!({"read": "docs/link"})),
+        ("narrow", json!({"changes": [{"path": "docs/guide", "write": ""}]})),
+        ("narrow", json!({"argv": ["ls"]})),
+        ("narrow", json!({"script": "cat docs/guide; ls"})),
+    ]) {
+        outcome.is_denied_by("manifest");
+    }
+
+    let [read, list, walk, search, write, cat, touch] = world.calls([
+        ("narrow", json!({"read": "src/table.csv"})),
+        ("narrow", json!({"list": "src"})),
+        ("narrow", json!({"walk": "."})),
+        ("narrow", json!({"search": "text"})),
+        ("narrow", json!({"changes": [{"path": "docs/out/new", "write": "made"}]})),
+        ("narrow", json!({"argv": ["cat", "docs/guide", "src/code"]})),
+        ("narrow", json!({"argv": ["touch", "top", "docs/new", "docs/out/touched"]})),
+    ]);
+    assert_eq!((read.ok(), list.ok(), write.ok()), ("text", "src/table.csv", "applied"));
+    assert_eq!([walk.ok(), search.ok()], ["docs/guide docs/out/old src/table.csv"; 2]);
+    assert_contains(cat.ok(), "out=text err=cat: src/code: No such file");
+    assert_eq!(touch.ok().matches("Read-only file system").count(), 2);
+    assert!(world.path("docs/out/touched").exists());
+}

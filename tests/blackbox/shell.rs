@@ -1,0 +1,133 @@
+//! `shell_exec`, and the processes beneath it.
+
+use rustix::process::Signal;
+use scripted_model::Reply;
+use serde_json::json;
+
+use crate::world::{Run, Sleep, World, assert_contains};
+
+fn exec(command: &str) -> Reply {
+    Reply::call("shell_exec", json!({"command": command}))
+}
+
+#[test]
+fn output_keeps_its_order_and_the_exit_code_is_given() {
+    let mut world = World::new();
+    world.write("sub/file", "");
+    let [failed, elsewhere, missing] = world.calls([
+        ("shell_exec", json!({"command": "echo one; echo two >&2; printf three; exit 7"})),
+        ("shell_exec", json!({"command": "ls", "workdir": "sub"})),
+        ("shell_exec", json!({"command": "ls", "workdir": "nowhere"})),
+    ]);
+    assert_eq!((failed.is_error, failed.text.as_str()), (true, "one\ntwo\nthree\n[exit code 7]"));
+    assert_eq!(elsewhere.ok(), "file\n[exit code 0]");
+    missing.fails_with("nowhere does not exist");
+}
+
+#[test]
+fn nothing_waits_for_a_pager_an_editor_or_a_keyboard() {
+    let rebase = "git add file && git rebase --continue && git log --format=%s";
+    let world = World::playing(
+        [rebase, "cat", "read -s password </dev/tty"].map(exec).into_iter().chain([Reply::text("Done.")]),
+    );
+    let conflict = "git init -qb main; git config user.name Test; git config user.email test@example.com
+        commit() { echo $1 >file; git add file; git commit -qm $1; }
+        commit base; git branch side; commit ours; git checkout -q side; commit theirs; git rebase main; echo both >file";
+    world.shell(conflict).expect(0);
+    let waits = Sleep::new().to_string();
+    let mut command = world.task(&["--allow-write"]);
+    command.envs(["PAGER", "GIT_PAGER", "EDITOR", "VISUAL", "GIT_EDITOR"].map(|name| (name, &waits)));
+    let (_controller, terminal) = crate::output::terminal();
+    Run::of(command.stdin(terminal)).expect(0);
+
+    let results = world.last_request().contents("tool");
+    assert!(results[0].ends_with("theirs\nours\nbase\n[exit code 0]"), "{}", results[0]);
+    assert_eq!(results[1], "[exit code 0]");
+    assert_contains(&results[2], "/dev/tty: No such device");
+}
+
+#[test]
+fn a_call_returns_when_the_shell_exits_and_leaves_nothing_running() {
+    let (mut world, sleep) = (World::new(), Sleep::new());
+    assert_eq!(world.exec(&format!("{sleep} & setsid {sleep} & echo ok")).ok(), "ok\n[exit code 0]");
+    sleep.wait_for_end();
+    assert_contains(world.exec("(while :; do echo more; done) & echo ok").ok(), "[exit code 0]");
+}
+
+#[test]
+fn a_timeout_ends_the_whole_pipeline_and_keeps_its_output() {
+    let (mut world, sleep) = (World::new(), Sleep::new());
+    let command = format!("trap '' TERM INT; echo early; {sleep} | cat");
+    world
+        .call("shell_exec", json!({"command": command, "timeout_ms": 3000}))
+        .fails_with("early\n[timed out after 3000 ms");
+    sleep.wait_for_end();
+}
+
+#[test]
+fn a_signal_ends_the_whole_pipeline_and_keeps_its_output() {
+    for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
+        let sleep = Sleep::new();
+        let world = World::playing([exec(&format!("echo early; {sleep} | cat")), Reply::text("Resumed.")]);
+        let child = world.task(&["--json"]).spawn().unwrap();
+        sleep.wait_for_start();
+        assert_eq!(Run::after_signal(child, signal).expect(code).result()["status"], "interrupted");
+        sleep.wait_for_end();
+        world.run(&["--continue"]).expect(0);
+        assert_eq!(world.last_request().contents("tool"), ["early\n[interrupted before it finished]"]);
+    }
+}
+
+#[test]
+fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code() {
+    let command = r"printf 'start😀\xff\0'; yes 😀😀😀$'\xff'z | tr z '\0' | head -c 1000000001; printf 😀end; exit 3";
+    let world = World::playing([exec(command), Reply::unfinished([]).then_stall()]);
+    let child = world.task(&[]).spawn().unwrap();
+    crate::world::wait_until("the result is sent", || world.server.requests().len() == 2);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    Run::after_signal(child, Signal::INT);
+
+    let peak_kib =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
+    assert!(peak_kib.unwrap() < 300_000, "{peak_kib:?} KiB");
+    let result = &world.last_request().contents("tool")[0];
+    assert!(result.len() < 64 << 10 && !result.contains('\0'));
+    assert!(result.starts_with("start😀\u{fffd}\u{fffd}😀") && result.ends_with("😀end\n[exit code 3]"));
+    assert_contains(result, " bytes omitted.");
+}
+
+#[test]
+fn the_locale_is_the_users_own() {
+    let world = World::playing([exec("env | grep -E '^(LANG|LC_)'"), Reply::text("Done.")]);
+    Run::of(world.task(&[]).env("LANG", "C")).expect(0);
+    assert_eq!(world.last_request().contents("tool"), ["LANG=C\n[exit code 0]"]);
+}
+
+#[test]
+fn tmp_lasts_for_the_run_and_is_each_plugins_own() {
+    let mut world = World::new();
+    let [_, again, other] = world.calls([
+        ("shell_exec", json!({"command": "echo kept > /tmp/note"})),
+        ("shell_exec", json!({"command": "cat $TMPDIR/note"})),
+        ("armed", json!({"argv": ["cat", "/tmp/note"]})),
+    ]);
+    assert_eq!(again.ok(), "kept\n[exit code 0]");
+    assert_contains(other.ok(), "No such file");
+    assert_eq!(world.shell("ls $TMPDIR").stdout, "home\noutside\nwork\n");
+}
+
+#[test]
+fn a_plugin_can_feed_separate_and_kill_a_process() {
+    let (mut world, sleep) = (World::new(), Sleep::new());
+    let [fed, literal, killed, many] = world.calls([
+        ("armed", json!({"script": "cat | wc -c; echo aside >&2", "stdin": "x".repeat(300_000)})),
+        ("armed", json!({"argv": ["echo", "$HOME; --x"]})),
+        ("armed", json!({"script": sleep.to_string(), "patience_ms": 50})),
+        ("armed", json!({"script": sleep.to_string(), "copies": 9})),
+    ]);
+    assert_eq!(fed.ok(), "Exit::Code(0) out=300000\n err=aside\n");
+    assert_eq!(literal.ok(), "Exit::Code(0) out=$HOME; --x\n err=");
+    assert_eq!(killed.ok(), "Exit::Killed out= err=");
+    many.fails_with("limit of 8 commands at once");
+    sleep.wait_for_end();
+}
