@@ -128,7 +128,7 @@ impl World {
         outcomes
     }
 
-    pub fn calls<'a, const N: usize>(&mut self, calls: [(&'a str, Value); N]) -> [Outcome; N] {
+    pub fn calls<const N: usize>(&mut self, calls: [(&str, Value); N]) -> [Outcome; N] {
         self.calls_with(&["--allow-write", "--plugin", test_components::PROBE], calls).try_into().unwrap()
     }
 

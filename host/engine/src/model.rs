@@ -144,7 +144,7 @@ impl ModelClient {
     }
 
     fn advice(&self, setback: &Setback) -> String {
-        let Model { provider, id, key, .. } = self.gate.model();
+        let Model { provider, id, key, context_window, .. } = self.gate.model();
         let (status, error) = match setback {
             Setback::Plugin(_) | Setback::Network { is_permanent: true, .. } => return String::new(),
             Setback::Network { .. } => {
@@ -156,7 +156,8 @@ impl ModelClient {
             (FailureKind::Authentication, ..) if key.is_none() => format!("\nSet providers.{provider}.api_key."),
             (FailureKind::Authentication, ..) => format!("\nCheck providers.{provider}.api_key."),
             (FailureKind::ContextOverflow, ..) => {
-                "\nStart a new session, or choose a model with a larger context.".into()
+                let size = context_window.map(|tokens| format!(" than {tokens} tokens")).unwrap_or_default();
+                format!("\nStart a new session, or choose a model with a larger context{size}.")
             }
             (_, Some(300..400), _) => {
                 format!("\nRedirects are not followed; set providers.{provider}.base_url to the new address.")

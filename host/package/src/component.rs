@@ -56,7 +56,11 @@ impl Plugin {
 
     fn with_digest(digest: Digest, bytes: Cow<'static, [u8]>) -> Result<Self, InvalidPlugin> {
         let outline = Outline::read(&bytes)?;
-        let toml = outline.manifest.ok_or(InvalidPlugin::NoManifest)?;
+        let toml = match outline.manifests[..] {
+            [] => return Err(InvalidPlugin::NoManifest),
+            [only] => only,
+            _ => return Err(InvalidPlugin::Manifest("there is more than one".into())),
+        };
         let manifest = Manifest::parse(toml, &outline.parameters).map_err(InvalidPlugin::Manifest)?;
         outline.check_against(&manifest)?;
         Ok(Self { manifest, digest, bytes })
@@ -65,7 +69,7 @@ impl Plugin {
 
 #[derive(Default)]
 struct Outline<'a> {
-    manifest: Option<&'a [u8]>,
+    manifests: Vec<&'a [u8]>,
     parameters: Vec<u8>,
     imports: Vec<&'a str>,
     exports: Vec<&'a str>,
@@ -87,9 +91,7 @@ impl<'a> Outline<'a> {
                 Payload::End(_) => depth -= 1,
                 // The SDK's sections are in the inner module, so these count at any depth.
                 Payload::CustomSection(section) if section.name() == MANIFEST_SECTION => {
-                    if outline.manifest.replace(section.data()).is_some() {
-                        return Err(InvalidPlugin::Manifest("there are two of it".into()));
-                    }
+                    outline.manifests.push(section.data());
                 }
                 Payload::CustomSection(section) if section.name() == PARAMETERS_SECTION => {
                     outline.parameters.extend(section.data());
