@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use scripted_model::Reply;
+use scripted_model::{Reply, Server};
 use serde_json::json;
 
 use crate::world::{KEY, Run, World, assert_contains};
@@ -201,4 +201,21 @@ fn a_tool_has_only_what_its_own_entry_in_the_manifest_needs() {
     assert_contains(cat.ok(), "out=text err=cat: src/code: No such file");
     assert_eq!(touch.ok().matches("Read-only file system").count(), 2);
     assert!(world.path("docs/out/touched").exists());
+}
+
+#[test]
+fn a_guarded_file_that_the_user_replaces_between_commands_stays_guarded() {
+    let mut world = World::new();
+    world.shell("git init -q").expect(0);
+    let (config, replacement) = (world.path(".git/config"), world.path(".git/new"));
+    let mut script = ["sleep 0.2", "echo x >> .git/config"].into_iter();
+    world.serve(Server::responding(move |request| {
+        if request.contents("tool").len() == 1 {
+            fs::write(&replacement, "# the user's").unwrap();
+            fs::rename(&replacement, &config).unwrap();
+        }
+        script.next().map_or(Reply::text("Done."), |command| Reply::call("shell_exec", json!({"command": command})))
+    }));
+    world.run(&["--allow-write"]).expect(0).says(">> .git/config (exit 1)");
+    assert_eq!(world.read(".git/config"), "# the user's");
 }

@@ -92,7 +92,8 @@ fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code() {
     assert!(peak_kib.unwrap() < 300_000, "{peak_kib:?} KiB");
     let result = &world.last_request().contents("tool")[0];
     assert!(result.len() < 64 << 10 && !result.contains('\0'));
-    assert!(result.starts_with("start😀\u{fffd}\u{fffd}😀") && result.ends_with("😀end\n[exit code 3]"));
+    assert!(result.starts_with("start😀\u{fffd}\u{fffd}😀"), "{result:.300}");
+    assert_eq!(result.rsplit('😀').next(), Some("end\n[exit code 3]"));
     assert_contains(result, " bytes omitted.");
 }
 
@@ -130,4 +131,15 @@ fn a_plugin_can_feed_separate_and_kill_a_process() {
     assert_eq!(killed.ok(), "Exit::Killed out= err=");
     many.fails_with("limit of 8 commands at once");
     sleep.wait_for_end();
+}
+
+#[test]
+fn a_command_reaches_the_shell_exactly_as_written() {
+    let mut world = World::new();
+    world.write("it's $(here)/file", "");
+    let text = format!("'a' \"b\" '\\'' $c `d` \\ é !x \u{1}\u{7f}\r\n{}", "long ".repeat(20_000));
+    let command = format!("cat > copy <<'END'\n{text}\nEND");
+    world.call("shell_exec", json!({"command": command, "workdir": "it's $(here)"})).ok();
+    assert_eq!(world.read("it's $(here)/copy"), text + "\n");
+    world.exec(&"x".repeat(200_000)).fails_with("Put it in a file");
 }

@@ -45,7 +45,7 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn spawn(argv: &[OsString], environment: &[(OsString, OsString)], pipes: &Pipes) -> io::Result<Self> {
+    pub(crate) fn spawn(argv: &[OsString], environment: &[(OsString, OsString)], pipes: &Pipes) -> io::Result<Self> {
         let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = if pipes.merge_output {
@@ -76,12 +76,19 @@ impl Child {
         if self.input.len() + bytes.len() > MAX_QUEUED_INPUT_BYTES {
             return Err(io::Error::other("too much input is waiting for it to read"));
         }
-        self.input.extend(bytes);
+        // What fits in the pipe goes now, so that the child need not wait for a call to `next`.
+        let is_first = self.input.is_empty();
+        let written = self.stdin.as_ref().filter(|_| is_first).and_then(|stdin| rustix::io::write(stdin, bytes).ok());
+        self.input.extend(&bytes[written.unwrap_or(0)..]);
         Ok(())
     }
 
     pub fn close_stdin(&mut self) {
         self.is_input_ended = true;
+    }
+
+    pub(crate) fn is_running(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(None))
     }
 
     pub fn has_exited(&self) -> bool {

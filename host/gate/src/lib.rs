@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use reeve_broker::files::Root;
 pub use reeve_broker::files::{Entry, Kind, Line, Query};
 pub use reeve_broker::process::Pipes;
-use reeve_broker::sandbox::Bubblewrap;
+use reeve_broker::sandbox::Sandbox;
 use reeve_policy::Authority;
 use reeve_store::Log;
 use reeve_types::Digest;
@@ -36,8 +36,7 @@ pub struct Gate {
     authority: Authority,
     root: Root,
     log: Arc<Log>,
-    sandbox: Option<Bubblewrap>,
-    environment: Vec<(OsString, OsString)>,
+    sandbox: Option<Sandbox>,
     /// The content that the session last saw in each file.
     seen: Mutex<HashMap<PathBuf, Digest>>,
     /// Each plugin's `/tmp`. A shared one would let plugins pass data round their capabilities.
@@ -49,8 +48,7 @@ impl Gate {
     pub fn new(authority: Authority, log: Arc<Log>, environment: Vec<(OsString, OsString)>) -> io::Result<Self> {
         Ok(Self {
             root: Root::open(&authority.workspace)?,
-            sandbox: Bubblewrap::find(&authority.workspace),
-            environment: process::without_terminal(environment),
+            sandbox: Sandbox::find(&authority.workspace, process::without_terminal(environment)),
             seen: Mutex::default(),
             temporary: Mutex::default(),
             authority,

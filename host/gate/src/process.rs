@@ -3,12 +3,13 @@
 use std::collections::hash_map;
 use std::ffi::OsString;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reeve_broker::files::{Kind, LastLink};
 use reeve_broker::process::{Child, Output, Pipes};
-use reeve_broker::sandbox::Confinement;
+use reeve_broker::sandbox::{Confinement, shell};
 use reeve_policy::{Access, Refusal, Request};
 use reeve_types::{DeniedBy, Effect};
 use tokio::time::{Instant, sleep_until};
@@ -77,10 +78,10 @@ impl Pass {
         };
         let workdir = self.workdir(request.workdir.as_deref())?;
         let failed = |error| Error::new(ErrorKind::Io, format!("The command could not be started: {error}."));
-        let line = sandbox.wrap(&self.confinement().map_err(failed)?, &workdir, &argv);
+        let confinement = self.confinement().map_err(failed)?;
 
-        let journalled = self.journal(Effect::Command { argv, workdir: gate.display(&workdir) })?;
-        match Child::spawn(&line, &gate.environment, &request.pipes) {
+        let journalled = self.journal(Effect::Command { argv: argv.clone(), workdir: gate.display(&workdir) })?;
+        match sandbox.spawn(&confinement, &workdir, &argv, &request.pipes) {
             Ok(child) => Ok(Process {
                 child,
                 deadline: Instant::now() + request.timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
@@ -100,8 +101,7 @@ impl Pass {
             Command::Argv(argv) => self.authorise(Request::Program(&argv), &argv.join(" ")).map(|()| argv)?,
             Command::Script(script) => {
                 self.authorise(Request::Script(&script), &script)?;
-                let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().find(|shell| Path::new(shell).exists());
-                vec![shell.unwrap_or("/bin/sh").into(), "-c".into(), script]
+                vec![shell().into(), "-c".into(), script]
             }
         };
         if argv.is_empty() || argv.iter().any(|word| word.contains('\0')) {
@@ -146,7 +146,6 @@ impl Pass {
     }
 
     fn temporary_folder(&self) -> io::Result<PathBuf> {
-        use std::os::unix::fs::PermissionsExt;
         let mut folders = lock(&self.gate.temporary);
         let folder = match folders.entry(self.caller.plugin.clone()) {
             hash_map::Entry::Occupied(folder) => folder.into_mut(),

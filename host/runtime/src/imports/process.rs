@@ -45,6 +45,10 @@ impl wit::HostChild for State {
             None => Some(next.await),
         };
         self.clock.waiting += started.elapsed();
+        // A plugin that keeps up with a command is not stuck, and the command has a timeout of its own.
+        if matches!(event, Some(ProcessEvent::Stdout(_) | ProcessEvent::Stderr(_))) {
+            self.clock = limits::Clock::start();
+        }
         Ok(match event {
             None => wit::Event::Pending,
             Some(ProcessEvent::Stdout(bytes)) => wit::Event::Stdout(bytes),

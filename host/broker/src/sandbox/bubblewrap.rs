@@ -4,22 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// What a process may reach. Beyond this it reads the system, writes nothing and has no network.
-/// Every path is resolved.
-#[derive(Debug)]
-pub struct Confinement {
-    pub workspace: PathBuf,
-    /// Folders of the workspace that it may read.
-    pub readable: Vec<PathBuf>,
-    /// Folders of the workspace that it may change.
-    pub writable: Vec<PathBuf>,
-    /// Kept from change although they are within a writable folder.
-    pub read_only: Vec<PathBuf>,
-    /// Kept from view, wherever they are.
-    pub hidden: Vec<PathBuf>,
-    /// What it sees as `/tmp`.
-    pub temporary: PathBuf,
-}
+use super::Confinement;
 
 pub struct Bubblewrap(PathBuf);
 
