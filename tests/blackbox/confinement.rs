@@ -219,3 +219,14 @@ fn a_guarded_file_that_the_user_replaces_between_commands_stays_guarded() {
     world.run(&["--allow-write"]).expect(0).says(">> .git/config (exit 1)");
     assert_eq!(world.read(".git/config"), "# the user's");
 }
+
+#[test]
+fn a_placeholder_key_costs_no_variable_and_a_keyless_config_stays_visible() {
+    let command = "echo $TOOLS; head -c 5 ci.toml; echo x >> ci.toml";
+    let world = World::playing([Reply::call("shell_exec", json!({"command": command})), Reply::text("Done.")]);
+    fs::copy(world.home("config.toml"), world.path("ci.toml")).unwrap();
+    let mut task = world.task(&["--allow-write", "--config-file", "ci.toml"]);
+    Run::of(task.env("TEST_KEY", "lm-studio").env("TOOLS", "/opt/lm-studio/bin")).expect(0);
+    let result = &world.last_request().contents("tool")[0];
+    assert!(result.starts_with("/opt/lm-studio/bin\nmodel") && result.contains("Read-only file system"), "{result}");
+}

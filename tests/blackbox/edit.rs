@@ -194,3 +194,13 @@ fn a_list_of_changes_happens_whole_or_not_at_all() {
         "./last:z\n./linked:much longer than it was\n./new/deep/file:made\n./new/place:0123456\n./spliced:01-56\n";
     assert_eq!(world.shell("grep -r '' . | LC_ALL=C sort | grep -v twin").stdout, after);
 }
+
+#[test]
+fn a_read_counts_only_once_the_model_has_had_its_result() {
+    let user_edits = ("shell_exec", json!({"command": "echo theirs > file"}));
+    let blind = Reply::calls([user_edits, read("file"), write("file", "blind")]);
+    let world = World::playing([Reply::calls([read("file")]), blind, Reply::text("Done.")]);
+    world.write("file", "v1");
+    world.run(&["--allow-write"]).expect(0).says("has changed since you last read it");
+    assert_eq!(world.read("file"), "theirs\n");
+}

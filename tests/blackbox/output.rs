@@ -142,3 +142,12 @@ fn the_last_message_file_is_never_stale_and_cannot_be_redirected() {
     world.run(&["--output-last-message", "answer", "--allow-write"]).expect(1).says("became a link");
     assert!(!world.outside("victim").exists());
 }
+
+#[test]
+fn a_signal_ends_a_run_whose_reader_is_stuck() {
+    let world = World::playing([Reply::text(&"line\n".repeat(100_000))]);
+    let mut child = world.task(&[]).spawn().unwrap();
+    let mut stdout = child.stdout.take().unwrap();
+    stdout.read_exact(&mut [0]).unwrap();
+    Run::after_signal(child, rustix::process::Signal::TERM).expect(143);
+}

@@ -112,3 +112,20 @@ fn list_shows_what_each_name_is() {
     assert_contains(workspace.ok(), "src/\ntarget/\n");
     file.fails_with("is a file, not a folder");
 }
+
+#[test]
+fn awkward_files_and_names_are_still_found() {
+    let mut world = World::new();
+    world.write("log", [&b"line\n".repeat(50_000)[..], b"\0\nneedle caf\xe9\0\n"].concat());
+    world.write(".gitignore", "built/");
+    world.write("app/built/page", "");
+    world.write("app/[id]/page", "");
+    let everything = format!("{}/**", world.path("app").display());
+    let [log, bracketed, below] = world.calls([
+        ("file_grep", json!({"pattern": "needle"})),
+        ("file_find", json!({"pattern": "app/[id]/*"})),
+        ("file_find", json!({"pattern": everything, "path": "app"})),
+    ]);
+    assert_eq!(log.ok(), "log:50002:needle café\u{fffd}\n");
+    assert_eq!([bracketed.ok(), below.ok()], ["app/[id]/page\n"; 2]);
+}

@@ -146,3 +146,12 @@ fn a_cut_or_missing_answer_is_not_success_and_the_session_goes_on() {
     world.run(&flags).expect(0);
     assert_contains(&world.last_request().contents("assistant").join("|"), "Half|No.");
 }
+
+#[test]
+fn a_call_lost_to_the_length_limit_is_reported_to_both() {
+    let call = |index, arguments| json!({"tool_calls": [{"index": index, "function": {"name": "file_list", "arguments": arguments}}]});
+    let world = World::playing([Reply::deltas([call(0, "{}"), call(1, "{")], "length"), Reply::text("Done.")]);
+    world.run(&[]).expect(0).says("length limit");
+    assert_eq!(world.last_request().contents("tool").len(), 1);
+    assert_contains(&world.last_request().contents("user")[2], "was not run");
+}

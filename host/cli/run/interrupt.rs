@@ -30,6 +30,11 @@ impl Interrupt {
         self.token.cancel();
     }
 
+    /// For when there is no turn left to wind down.
+    pub fn exit_on_next_signal(&self) {
+        self.token.cancel();
+    }
+
     /// Must be called within the runtime.
     pub fn on_signals(&self) -> io::Result<()> {
         for (kind, cause) in [(SignalKind::interrupt(), Exit::Interrupted), (SignalKind::terminate(), Exit::Terminated)]
@@ -37,9 +42,11 @@ impl Interrupt {
             let (mut signals, interrupt) = (signal(kind)?, self.clone());
             tokio::spawn(async move {
                 signals.recv().await;
-                interrupt.fire(cause);
                 // A second signal does not wait. The log is whole at any moment, and sandboxes end with Reeve.
-                signals.recv().await;
+                if !interrupt.token.is_cancelled() {
+                    interrupt.fire(cause);
+                    signals.recv().await;
+                }
                 std::process::exit(cause as i32);
             });
         }

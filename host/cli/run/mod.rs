@@ -70,8 +70,9 @@ fn work(
     };
     drop(entered);
     let result = runtime.block_on(task).map_err(io::Error::other)?;
-    // An interrupted compile or search is not worth waiting for.
-    runtime.shutdown_background();
+    // The runtime still answers signals, and an interrupted compile or search is not worth waiting for.
+    interrupt.exit_on_next_signal();
+    std::mem::forget(runtime);
     Ok((result, streamed))
 }
 

@@ -30,7 +30,7 @@ impl Environment {
 
     /// Gives the numbers of the lines that were skipped. Their text may be a key, so it is not given.
     fn add_file(&mut self, text: &str) -> Vec<usize> {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text: String = text::with_lf(text).split_inclusive('\n').map(with_literal_dollars).collect();
         let mut skipped = Vec::new();
         for item in dotenvy::from_read_iter(text.as_bytes()) {
             match item {
@@ -63,6 +63,14 @@ impl Environment {
         };
         pieces(template).into_iter().map(expand).collect()
     }
+}
+
+/// A key may well have a `$` in it, and the parser would cut it there. Only `${` is a variable.
+fn with_literal_dollars(line: &str) -> String {
+    if line.split_once('=').is_some_and(|(_, value)| value.trim_start().starts_with('\'')) {
+        return line.into();
+    }
+    line.replace("\\$", "$").replace('$', "\\$").replace("\\${", "${")
 }
 
 /// The variables that `template` refers to.
@@ -103,7 +111,9 @@ mod tests {
     fn templates_expand() {
         let mut environment = Environment::default();
         assert_eq!(environment.add_file("A=1\r\nnot a setting\r\nexport B='two words'\r\nEMPTY=\r\n"), [2]);
+        environment.add_file("C=a$b\\$\nD='a$b'\nE=\"$b${C}\"");
         for (template, expected) in [
+            ("${C} ${D} ${E}", Ok("a$b$ a$b $ba$b$")),
             ("x${A}y${B}", Ok("x1ytwo words")),
             ("${EMPTY:-d}${A:-d}", Ok("d1")),
             ("$${A} $A ${A", Ok("${A} $A ${A")),

@@ -1,6 +1,6 @@
 //! Merges the sources of settings. Each is checked alone, so that an error can name its source.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use reeve_types::text;
@@ -14,6 +14,7 @@ use crate::{ConfigError, Environment};
 pub struct Layers {
     merged: Table,
     pub is_model_assigned: bool,
+    pub files_with_keys: Vec<PathBuf>,
     pub warnings: Vec<String>,
 }
 
@@ -29,7 +30,7 @@ impl Layers {
             }
             Err(error) => return Err(ConfigError(format!("cannot read the configuration file {source}: {error}"))),
         };
-        let text = text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text::with_lf(&text::decode(&bytes));
         // The parser's own report quotes the line, which may hold a key.
         let located = |error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -37,7 +38,10 @@ impl Layers {
                 (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1);
             ConfigError(format!("{source}:{line}:{column}: {}", error.message()))
         };
-        self.check(&source, toml::Deserializer::parse(&text).map_err(located)?).map_err(located)?;
+        let settings = self.check(&source, toml::Deserializer::parse(&text).map_err(located)?).map_err(located)?;
+        if settings.has_literal_key() {
+            self.files_with_keys.push(path.into());
+        }
         merge(&mut self.merged, text.parse().map_err(located)?);
         Ok(())
     }
@@ -90,7 +94,7 @@ impl Layers {
         let mut problem = None;
         for layer in text.parse::<Value>().into_iter().chain([text.into()]).map(nest) {
             match (self.check(source, layer.clone()), layer) {
-                (Ok(()), Value::Table(layer)) => {
+                (Ok(_), Value::Table(layer)) => {
                     self.is_model_assigned |= layer.contains_key("model");
                     merge(&mut self.merged, layer);
                     return Ok(());
@@ -101,19 +105,20 @@ impl Layers {
         Err(ConfigError(format!("{source}: {}", problem.as_ref().map_or("no key", toml::de::Error::message))))
     }
 
-    fn check<'a, D: Deserializer<'a>>(&mut self, source: &str, layer: D) -> Result<(), D::Error> {
+    fn check<'a, D: Deserializer<'a>>(&mut self, source: &str, layer: D) -> Result<Settings, D::Error> {
         let mut unknown = Vec::new();
-        serde_ignored::deserialize::<_, _, Settings>(layer, |path| unknown.push(path.to_string()))?;
+        let settings = serde_ignored::deserialize(layer, |path| unknown.push(path.to_string()))?;
         for key in unknown {
             let last = key.rsplit('.').next().unwrap_or(&key);
             let advice = match text::nearest(last, KEYS.iter().copied()) {
                 Some(known) if known == last => "; it belongs under another heading".into(),
                 Some(known) => format!("; did you mean `{known}`?"),
+                None if key.contains(".models.") => "; put quotes round a model's name if it has a dot".into(),
                 None => String::new(),
             };
             self.warnings.push(format!("{source}: the unknown key `{key}` has no effect{advice}"));
         }
-        Ok(())
+        Ok(settings)
     }
 }
 

@@ -38,6 +38,7 @@ pub struct Overrides {
 pub struct Config {
     home: Home,
     file: PathBuf,
+    files_with_keys: Vec<PathBuf>,
     environment: Environment,
     settings: Settings,
     /// The model comes from a flag or a variable, and so is meant for this very run.
@@ -62,9 +63,10 @@ impl Config {
         }
 
         let is_model_chosen = overrides.model.is_some() || layers.is_model_assigned;
+        let files_with_keys = std::mem::take(&mut layers.files_with_keys);
         let (mut settings, warnings) = layers.finish()?;
         settings.model = overrides.model.clone().or(settings.model);
-        Ok(Self { home, file, environment, settings, is_model_chosen, warnings })
+        Ok(Self { home, file, files_with_keys, environment, settings, is_model_chosen, warnings })
     }
 
     /// What was skipped while loading, for the user to see.
@@ -80,10 +82,18 @@ impl Config {
     /// The files and folders that hold keys or machine code, which no tool may reach.
     #[doc(hidden)]
     pub fn private_paths(&self) -> Vec<PathBuf> {
-        let home = &self.home;
-        let paths =
-            [home.root(), home.cache(), &home.env_file(), &home.config_file(), &self.file, Path::new(SYSTEM_FILE)]
-                .map(|path| path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir()));
-        paths.into_iter().flatten().collect()
+        let home = [self.home.root().into(), self.home.cache().into(), self.home.env_file()];
+        resolved(home.iter().chain(&self.files_with_keys))
     }
+
+    /// The files that say where keys are sent, which no tool may change.
+    #[doc(hidden)]
+    pub fn files(&self) -> Vec<PathBuf> {
+        resolved([&self.file, &self.home.config_file()])
+    }
+}
+
+fn resolved<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
+    let existing = paths.into_iter().filter_map(|path| path.canonicalize().ok());
+    existing.filter(|path| path.is_file() || path.is_dir()).collect()
 }

@@ -12,6 +12,8 @@ const DEFAULT_PLUGIN: &str = "openai-chat";
 const DEFAULT_MAX_RETRIES: u32 = 4;
 /// A shorter key is a placeholder such as `ollama`, and hunting for it would mangle other text.
 const MIN_REAL_KEY_BYTES: usize = 8;
+/// A shorter key, such as `lm-studio`, could be part of a path by chance.
+const MIN_UNMISTAKABLE_KEY_BYTES: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -39,11 +41,15 @@ impl Secret {
     }
 
     pub fn redact(&self, text: &str) -> String {
-        if self.is_within(text) { text.replace(&self.0, "[key]") } else { text.into() }
+        if self.0.len() >= MIN_REAL_KEY_BYTES { text.replace(&self.0, "[key]") } else { text.into() }
     }
 
-    fn is_within(&self, text: &str) -> bool {
-        self.0.len() >= MIN_REAL_KEY_BYTES && text.contains(&self.0)
+    fn is_within(&self, value: &str) -> bool {
+        match self.0.len() {
+            ..MIN_REAL_KEY_BYTES => false,
+            MIN_REAL_KEY_BYTES..MIN_UNMISTAKABLE_KEY_BYTES => value.split([' ', '=']).any(|word| word == self.0),
+            _ => value.contains(&self.0),
+        }
     }
 }
 

@@ -24,6 +24,13 @@ pub struct Settings {
     pub providers: BTreeMap<String, ProviderSettings>,
 }
 
+impl Settings {
+    pub fn has_literal_key(&self) -> bool {
+        let is_variable = |key: &str| key.starts_with("${") && key.ends_with('}') && !key.contains(":-");
+        self.providers.values().filter_map(|provider| provider.api_key.as_deref()).any(|key| !is_variable(key))
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a table of a provider's settings")]
 pub struct ProviderSettings {

@@ -14,6 +14,7 @@ const SYSTEM_PROMPT: &str = include_str!("system-prompt.md");
 /// The section that a new release may reword. A session keeps the one that it began with.
 pub const PROMPT_SECTION: &str = "prompt";
 pub const INSTRUCTIONS_SECTION: &str = "instructions";
+pub const RULES_SECTION: &str = "rules";
 
 pub struct Briefer {
     pub gate: Arc<Gate>,
@@ -31,7 +32,7 @@ impl Briefer {
         let context = [
             ("environment", Some(self.environment())),
             ("authority", Some(self.authority())),
-            ("rules", self.rules(emit)),
+            (RULES_SECTION, self.rules(emit)),
         ];
         Segment { system: sections(system), tools, context: sections(context) }
     }
@@ -62,7 +63,9 @@ impl Briefer {
         };
         match self.gate.sandbox() {
             Some(_) => {
-                format!("<access>\n{files} Commands have no network, and can write only to {commands}.\n</access>")
+                format!(
+                    "<access>\n{files} Commands have no network, and can write only to {commands}. File tools cannot reach that /tmp.\n</access>"
+                )
             }
             None => format!("<access>\n{files} Commands cannot be run.\n</access>"),
         }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use reeve_types::{Content, Entry, Message, ReplyPart, Section, Segment, ToolCall, ToolResult};
 
-use crate::briefing::{INSTRUCTIONS_SECTION, PROMPT_SECTION};
+use crate::briefing::{INSTRUCTIONS_SECTION, PROMPT_SECTION, RULES_SECTION};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -35,6 +35,7 @@ impl Conversation {
                     .push(user(format!("This replaces what you were told earlier:\n\n{}", Section::join(&sections))));
                 self.note(&sections);
             }
+            Entry::Notice { text } => self.messages.push(user(format!("<notice>{text}</notice>"))),
             Entry::User { content } => self.messages.push(Message::User(content)),
             Entry::Assistant(reply) => {
                 self.unanswered = reply.calls().cloned().collect();
@@ -76,6 +77,12 @@ impl Conversation {
         }
         if self.is_new() || current.tools.iter().any(|tool| !self.segment.tools.contains(tool)) {
             return Some(Entry::Segment(current));
+        }
+        if self.told.contains_key(RULES_SECTION) && current.context.iter().all(|section| section.name != RULES_SECTION)
+        {
+            current
+                .context
+                .push(Section { name: RULES_SECTION.into(), text: "The project's rules no longer apply.".into() });
         }
         let is_news =
             |section: &Section| section.name != PROMPT_SECTION && self.told.get(&section.name) != Some(&section.text);

@@ -98,7 +98,13 @@ impl Engine {
         let runtime = Runtime::new(config.home().cache().into())
             .map_err(|fault| Error::Setup(format!("WebAssembly cannot run here: {fault}")))?;
         let components = plugins.into_iter().map(|plugin| Component::new(runtime.clone(), plugin)).collect();
-        Ok(Self { authority: Authority { workspace, mode: options.mode, private }, config, options, components, store })
+        Ok(Self {
+            authority: Authority { workspace, mode: options.mode, private, guarded: config.files() },
+            config,
+            options,
+            components,
+            store,
+        })
     }
 
     /// Opens a session for this process alone. A new one is stored when its first turn begins.

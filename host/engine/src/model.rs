@@ -148,7 +148,7 @@ impl ModelClient {
         let (status, error) = match setback {
             Setback::Plugin(_) | Setback::Network { is_permanent: true, .. } => return String::new(),
             Setback::Network { .. } => {
-                return format!("\nCheck that the server is running, and providers.{provider}.base_url.");
+                return format!("\nCheck the network, and that a server is running at providers.{provider}.base_url.");
             }
             Setback::Server { status, error } => (status, error),
         };

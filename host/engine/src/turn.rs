@@ -16,6 +16,8 @@ use crate::{Emit, Session};
 
 const MAX_PARALLEL_CALLS: usize = 8;
 const TITLE_CHARACTERS: usize = 200;
+const CUT_NOTICE: &str = "Your last reply was cut off at the length limit. Any call without a result above was not run. \
+    Make it again, in smaller parts if it is long.";
 
 /// One prompt, and the limits on the work that it starts.
 #[derive(Clone, Debug)]
@@ -146,11 +148,18 @@ impl Run<'_> {
                 };
             }
             self.run_calls(&calls).await?;
+            if stop == Stop::Length {
+                (self.emit)(Event::Warning {
+                    message: "a reply reached the model's length limit, and lost its end".into(),
+                });
+                self.session.record(vec![Entry::Notice { text: CUT_NOTICE.into() }])?;
+            }
         }
     }
 
     async fn ask_model(&mut self) -> Result<Reply, Failure> {
-        let Session { model, conversation, .. } = &mut *self.session;
+        let Session { model, conversation, briefer, .. } = &mut *self.session;
+        briefer.gate.note_request();
         let mut draft = Draft::default();
         let streamed = self.stop.run_until_cancelled(model.reply(conversation, &mut draft, self.emit)).await;
         let Draft { mut parts, usage, wasted } = draft;
@@ -197,6 +206,8 @@ impl Run<'_> {
         if title.is_empty() {
             title = text::one_line(&format!("{}: {text}", call.name), TITLE_CHARACTERS);
         }
+        // Models often give absolute paths, which people need not read.
+        let title = title.replace(&format!(" {}/", self.session.briefer.gate.authority().workspace.display()), " ");
         self.tally.changed_files.extend(observed.changed_files);
         for denial in observed.denials {
             (self.emit)(Event::Denied(denial.clone()));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use reeve_broker::files::{Kind, LastLink, Operation, Step};
+use reeve_broker::files::{Failure, Kind, LastLink, Operation, Step};
 use reeve_policy::Access;
 use reeve_types::{Digest, Effect};
 
@@ -72,10 +72,14 @@ impl Pass {
         let paths: Vec<String> = places.iter().map(|place| self.gate.display(place)).collect();
 
         let journalled = self.journal(Effect::Files { paths: paths.clone() })?;
-        if let Err((index, error)) = self.gate.root.apply(&steps) {
-            let mut error = Error::io(&self.gate.display(&steps[index].path), &error);
+        if let Err(Failure { step, error, is_rolled_back }) = self.gate.root.apply(&steps) {
+            let mut error = Error::io(&self.gate.display(&steps[step].path), &error);
             journalled.conclude(format!("failed: {error}"));
-            error.message += " Nothing was changed.";
+            error.message += if is_rolled_back {
+                " Nothing was changed."
+            } else {
+                " Not all could be put back, so check the files."
+            };
             return Err(error);
         }
         journalled.conclude("done".into());

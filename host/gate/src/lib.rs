@@ -39,6 +39,8 @@ pub struct Gate {
     sandbox: Option<Sandbox>,
     /// The content that the session last saw in each file.
     seen: Mutex<HashMap<PathBuf, Digest>>,
+    /// What calls have read since the last request, and so the model has yet to see.
+    unsent: Mutex<BTreeMap<String, Option<Digest>>>,
     /// Each plugin's `/tmp`. A shared one would let plugins pass data round their capabilities.
     temporary: Mutex<HashMap<String, TempDir>>,
 }
@@ -50,6 +52,7 @@ impl Gate {
             root: Root::open(&authority.workspace)?,
             sandbox: Sandbox::find(&authority.workspace, process::without_terminal(environment)),
             seen: Mutex::default(),
+            unsent: Mutex::default(),
             temporary: Mutex::default(),
             authority,
             log,
@@ -65,7 +68,12 @@ impl Gate {
         self.sandbox.as_ref().map(|_| "bubblewrap")
     }
 
-    /// Records what the model has been shown of files, as a call's result or from the log.
+    /// The results so far are going to the model.
+    pub fn note_request(&self) {
+        self.remember(&std::mem::take(&mut lock(&self.unsent)));
+    }
+
+    /// Records what the model knows of files.
     pub fn remember(&self, files: &BTreeMap<String, Option<Digest>>) {
         let mut seen = lock(&self.seen);
         for (path, digest) in files {

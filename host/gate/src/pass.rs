@@ -9,7 +9,7 @@ use reeve_policy::{Access, Capability, Refusal, Request};
 use reeve_types::{Denial, Digest, Effect, Entry, Observed, text};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, ErrorKind, Gate, Result};
+use crate::{Error, ErrorKind, Gate, Result, lock};
 
 /// `PATH_MAX`. It also bounds the work of resolving one.
 const MAX_PATH_BYTES: usize = 4096;
@@ -55,19 +55,24 @@ impl Pass {
 
     /// Ends the call. A failed call showed the model an error and not the files that it read.
     pub fn finish(mut self, succeeded: bool) -> Observed {
+        // What it wrote counts at once, so that the next edit of the same reply can build on it.
+        self.gate.remember(&self.observed.seen);
         for (path, digest) in self.reads.into_iter().filter(|_| succeeded) {
             self.observed.seen.entry(path.to_string_lossy().into()).or_insert(Some(digest));
         }
-        self.gate.remember(&self.observed.seen);
+        lock(&self.gate.unsent).extend(self.observed.seen.clone());
         self.observed
     }
 
     pub(crate) fn resolve(&self, path: &str, last: LastLink) -> Result<PathBuf> {
+        if path.is_empty() {
+            return Err(Error::invalid("The path is empty. Give one relative to the workspace, which itself is `.`"));
+        }
         if path.len() > MAX_PATH_BYTES || path.contains('\0') {
             return Err(Error::invalid(format!("A path has at most {MAX_PATH_BYTES} bytes, and no NUL.")));
         }
         // Taken literally, this would make a folder named `~`, which is perilous to remove.
-        let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let home = Path::new(path).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let spelled = home.as_deref().unwrap_or(Path::new(path));
         resolve(self.gate.root.path(), spelled, last).map_err(|error| Error::io(path, &error))
     }

@@ -139,7 +139,11 @@ impl Pass {
             workspace: root.path().into(),
             writable: writable.collect(),
             readable,
-            read_only: guarded.filter(|path| root.stat(path).is_ok()).chain(git_pointer).collect(),
+            read_only: guarded
+                .filter(|path| root.stat(path).is_ok())
+                .chain(git_pointer)
+                .chain(authority.guarded.clone())
+                .collect(),
             hidden: authority.private.clone(),
             temporary: self.temporary_folder()?,
         })

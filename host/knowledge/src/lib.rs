@@ -34,6 +34,6 @@ pub fn project_rules(workspace: &Path, may_read: impl Fn(&Path) -> bool) -> io::
     File::open(path)?.take(2 * MAX_RULES_BYTES as u64 + 8).read_to_end(&mut bytes)?;
     let whole = text::decode(&bytes);
     let kept = &whole[..whole.floor_char_boundary(MAX_RULES_BYTES)];
-    let rules = Rules { text: kept.replace("\r\n", "\n").trim().into(), is_cut: kept.len() < whole.len() };
+    let rules = Rules { text: text::with_lf(kept).trim().into(), is_cut: kept.len() < whole.len() };
     Ok((!rules.text.is_empty()).then_some(rules))
 }

@@ -49,6 +49,8 @@ pub struct Authority {
     pub mode: Mode,
     /// Reeve's own files, which hold keys and machine code.
     pub private: Vec<PathBuf>,
+    /// Its configuration files, which may be read but not changed.
+    pub guarded: Vec<PathBuf>,
 }
 
 impl Authority {
@@ -112,7 +114,7 @@ impl Authority {
         if self.private.iter().any(|private| path.starts_with(private)) {
             return protected("it holds Reeve's own data");
         }
-        if access == Access::Write && is_control_file(relative) {
+        if access == Access::Write && (is_control_file(relative) || self.guarded.iter().any(|file| file == path)) {
             return protected("it controls what git or Reeve runs, so only the user may change it");
         }
         Ok(())

@@ -21,6 +21,10 @@ pub enum Entry {
     Update {
         sections: Vec<Section>,
     },
+    /// A word from the host to the model.
+    Notice {
+        text: String,
+    },
     TurnStart {
         model: String,
     },
@@ -117,10 +121,11 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 10] = [
+    const KINDS: [&str; 11] = [
         "session",
         "segment",
         "update",
+        "notice",
         "turn_start",
         "user",
         "assistant",
@@ -163,13 +168,14 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 10] = [
+    const ROWS: [(&str, &str); 11] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
         (
             "segment",
             r#"{"system":[{"name":"n","text":"t"}],"tools":[{"name":"n","description":"d","parameters":"{}"}],"context":[]}"#,
         ),
         ("update", r#"{"sections":[{"name":"n","text":"t"}]}"#),
+        ("notice", r#"{"text":"t"}"#),
         ("turn_start", r#"{"model":"p/m"}"#),
         ("user", r#"{"content":[{"text":"t"}]}"#),
         (

@@ -13,14 +13,20 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
         ([1..=127, 0, 1..=127, 0, ..], _) => UTF_16LE,
         ([0, 1..=127, 0, 1..=127, ..], _) => UTF_16BE,
         (_, Ok(text)) => return text.into(),
-        // A stray byte must not garble the rest of a UTF-8 file.
-        _ => {
-            let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
-            let pieces = bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), legacy(chunk.invalid())]);
-            return pieces.collect::<String>().into();
-        }
+        _ => return lenient(bytes).into(),
     };
     encoding.decode_without_bom_handling(bytes).0
+}
+
+/// UTF-8, with any other byte as Windows-1252, so that a stray one does not garble the rest.
+pub fn lenient(bytes: &[u8]) -> String {
+    let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    bytes.utf8_chunks().flat_map(|chunk| [chunk.valid().into(), legacy(chunk.invalid())]).collect()
+}
+
+/// Turns CRLF and lone CR into LF.
+pub fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Removes escape sequences and every control character but newline and tab.

@@ -25,6 +25,12 @@ pub enum Operation {
     MoveTo(PathBuf),
 }
 
+pub struct Failure {
+    pub step: usize,
+    pub error: io::Error,
+    pub is_rolled_back: bool,
+}
+
 /// A name in a folder that is held open.
 struct Place {
     folder: Dir,
@@ -64,13 +70,11 @@ struct Transaction {
 }
 
 impl Root {
-    /// On failure, gives the index of the step that failed.
-    pub fn apply(&self, steps: &[Step]) -> Result<(), (usize, io::Error)> {
+    pub fn apply(&self, steps: &[Step]) -> Result<(), Failure> {
         let mut transaction = Transaction::default();
         for (index, step) in steps.iter().enumerate() {
             if let Err(error) = transaction.perform(self, step, index + 1 == steps.len()) {
-                transaction.roll_back();
-                return Err((index, error));
+                return Err(Failure { step: index, error, is_rolled_back: transaction.roll_back() });
             }
         }
         for place in transaction.set_aside {
@@ -157,16 +161,15 @@ impl Transaction {
         Ok(())
     }
 
-    fn roll_back(self) {
-        for undo in self.undo.into_iter().rev() {
-            // The step's own error is the one to report, and the rest must still be undone.
-            let _ = match undo {
-                Undo::RemoveFolder(place) => place.folder.remove_dir(&place.name),
-                Undo::RemoveFile(place) => place.folder.remove_file(&place.name),
-                Undo::Rename { from, to } => from.rename_to(&to),
-                Undo::Rewrite(file, content) => overwrite(&file, &content, content.len()),
-            };
-        }
+    /// Undoes all that it can, and says whether every file has its old content.
+    fn roll_back(self) -> bool {
+        let undo = |undo| match undo {
+            Undo::RemoveFolder(place) => place.folder.remove_dir(&place.name).or(Ok(())),
+            Undo::RemoveFile(place) => place.folder.remove_file(&place.name).or(Ok(())),
+            Undo::Rename { from, to } => from.rename_to(&to),
+            Undo::Rewrite(file, content) => overwrite(&file, &content, content.len()),
+        };
+        self.undo.into_iter().rev().map(undo).filter(Result::is_err).count() == 0
     }
 }
 

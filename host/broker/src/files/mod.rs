@@ -9,7 +9,7 @@ mod root;
 mod search;
 mod walk;
 
-pub use change::{Operation, Step};
+pub use change::{Failure, Operation, Step};
 pub use resolve::{LastLink, resolve};
 pub use root::{Entry, Kind, OpenFile, Root};
 pub use search::{Line, Query, Search};

@@ -2,10 +2,13 @@
 
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+
+use reeve_types::text;
 
 use super::OpenFile;
 
@@ -49,7 +52,6 @@ impl Search {
             .build(&query.pattern)?;
         let context = query.context.min(MAX_CONTEXT_LINES) as usize;
         let searcher = SearcherBuilder::new()
-            .binary_detection(BinaryDetection::quit(0))
             .heap_limit(Some(MAX_LINE_BYTES))
             .before_context(context)
             .after_context(context)
@@ -63,6 +65,9 @@ impl Search {
     }
 
     pub fn file(&mut self, file: &OpenFile) -> Vec<Line> {
+        if is_binary(file) {
+            return Vec::new();
+        }
         let Self { matcher, searcher, remaining, is_truncated } = self;
         let mut collector = Collector { matcher, remaining, is_truncated, lines: Vec::new() };
         // What was found before a read failed is still true.
@@ -120,13 +125,20 @@ impl Collector<'_> {
         let window = if from == 0 { 0 } else { boundary(from) }..boundary((from + WINDOW_BYTES).min(text.len()));
         self.lines.push(Line {
             number: number.unwrap_or_default(),
-            text: String::from_utf8_lossy(&text[window.clone()]).into(),
+            text: text::lenient(&text[window.clone()]).replace('\0', "\u{fffd}"),
             bytes_before: window.start as u64,
             bytes_after: (text.len() - window.end) as u64,
             is_match,
         });
         window
     }
+}
+
+/// Only the start decides, as in git, so that a stray NUL does not hide the rest of a log.
+fn is_binary(file: &OpenFile) -> bool {
+    let mut start = [0; 8000];
+    let length = file.file.read_at(&mut start, 0).unwrap_or(0);
+    !matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && start[..length].contains(&0)
 }
 
 fn without_ending(line: &[u8]) -> &[u8] {

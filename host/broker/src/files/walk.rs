@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use ignore::WalkBuilder;
 
 pub struct Selection {
     start: PathBuf,
+    has_root_rules: bool,
     filter: Option<Filter>,
 }
 
 struct Filter {
-    glob: GlobMatcher,
+    globs: GlobSet,
     is_negated: bool,
     is_for_names: bool,
 }
@@ -20,7 +21,8 @@ impl Selection {
     /// `start` is resolved, and below `root`.
     pub fn new(root: &Path, start: PathBuf, glob: Option<&str>) -> Result<Self, globset::Error> {
         let filter = glob.map(|glob| Filter::new(root, &start, glob)).transpose()?;
-        Ok(Self { start, filter })
+        let has_root_rules = [".gitignore", ".ignore"].iter().any(|name| root.join(name).exists());
+        Ok(Self { start, has_root_rules, filter })
     }
 
     /// The regular files in path order. A folder is entered only if `may_enter` says so.
@@ -31,7 +33,7 @@ impl Selection {
         let is_in_repository = self.start.ancestors().any(|folder| folder.join(".git").exists());
         WalkBuilder::new(&self.start)
             .hidden(false)
-            .parents(is_in_repository)
+            .parents(is_in_repository || self.has_root_rules)
             .require_git(is_in_repository)
             .sort_by_file_name(Ord::cmp)
             .filter_entry(move |entry| {
@@ -54,14 +56,16 @@ impl Filter {
         let folders = [start, start.strip_prefix(root).unwrap_or(start)];
         let text = text.trim_start_matches("./");
         let below = folders.iter().find_map(|folder| text.strip_prefix(folder.to_str()?)?.strip_prefix('/'));
-        let pattern = below.map_or(text.into(), |below| format!("{{{below},{text}}}"));
-        let glob = GlobBuilder::new(&pattern).literal_separator(true).build()?.compile_matcher();
-        Ok(Self { glob, is_negated, is_for_names })
+        // Brackets are as likely to be in a name, such as `[id]`, as to mean a choice of characters.
+        let spellings = below.into_iter().chain([text]).flat_map(|text| [text.into(), text.replace('[', "[[]")]);
+        let globs = spellings.map(|text| GlobBuilder::new(&text).literal_separator(true).build());
+        let globs = GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?;
+        Ok(Self { globs, is_negated, is_for_names })
     }
 
     fn keeps(&self, start: &Path, path: &Path) -> bool {
         let below = path.strip_prefix(start).ok().filter(|below| !self.is_for_names && *below != Path::new(""));
         let subject = below.map(Path::as_os_str).or(path.file_name()).unwrap_or_default();
-        self.glob.is_match(subject) != self.is_negated
+        self.globs.is_match(subject) != self.is_negated
     }
 }

@@ -33,6 +33,7 @@ pub fn with_suggestion(path: &str, error: files::Error) -> Error {
 /// The existing path whose every part is the only one that `fold` makes equal to that of `path`.
 fn find(path: &str, fold: fn(&str) -> String) -> Option<String> {
     let (folder, name) = path.trim_end_matches('/').rsplit_once('/').unwrap_or((".", path));
+    let folder = if folder.is_empty() { "/" } else { folder };
     let listing = match files::list(folder) {
         Err(error) if error.kind == ErrorKind::NotFound && folder != "." => files::list(&find(folder, fold)?),
         result => result,

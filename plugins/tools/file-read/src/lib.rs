@@ -110,14 +110,17 @@ impl Window {
         }
         let _ = write!(self.text, "{number}\t");
         match std::str::from_utf8(bytes) {
-            Ok(text) => self.text += text,
+            // Some model servers reject a NUL even when it is escaped.
+            Ok(text) => self.text += &text.replace('\0', "\u{fffd}"),
             Err(_) => {
-                self.text += &encoding::windows_1252(bytes);
+                self.text += &encoding::windows_1252(bytes).replace('\0', "\u{fffd}");
                 self.is_legacy = true;
             }
         }
         let end = start.saturating_add(bytes.len() as u64);
-        if end < length {
+        if start > 0 && start >= length {
+            let _ = write!(self.text, "[the line has only {}]", count(length, "byte"));
+        } else if end < length {
             let (left, column) = (length - end, end + 1);
             let _ =
                 write!(self.text, " [line cut, {left} more bytes: read them with offset={number}, column={column}]");

@@ -27,8 +27,8 @@ pub fn file_find(Find { pattern, path }: Find) -> Result<Output> {
         text += "[There may be more. Narrow the pattern or the path.]";
     } else if found == 0 {
         text = format!(
-            "No file in {path} matches {pattern}. The pattern must match a whole name, so put * around a part. \
-             To search a git-ignored folder, give it as the path."
+            "No file in `{path}` matches {pattern}. The pattern must match a whole name, so put * around a part. \
+             Git-ignored files are skipped; file_list shows them."
         );
     }
     Ok(Output::new(format!("Found {} for {pattern}", count(found, "file")), text))

@@ -38,7 +38,9 @@ pub fn file_grep(Grep { pattern, path, glob, ignore_case, context }: Grep) -> Re
     if is_cut || matches.truncated {
         text += "[There may be more. Narrow the pattern, the path or the glob.]";
     } else if found == 0 {
-        text = format!("No matches for {pattern} in {path}. To search a git-ignored folder, give it as the path.");
+        text = format!(
+            "No matches for {pattern} in `{path}`. Binary files are skipped, and git-ignored ones unless given as the path."
+        );
     }
     Ok(Output::new(format!("Searched for {pattern} ({})", count(found, "match")), text))
 }

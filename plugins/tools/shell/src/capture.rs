@@ -39,7 +39,7 @@ impl Capture {
             let tail = &tail[tail.iter().take(3).take_while(is_continuation).count()..];
             let omitted = self.total - (head.len() + tail.len()) as u64;
             format!(
-                "{}\n[… {omitted} bytes omitted. To see them, send the output to a file in /tmp and grep it …]\n{}",
+                "{}\n[… {omitted} bytes omitted. To see them, pipe the command to grep, head or sed …]\n{}",
                 readable(head),
                 readable(tail)
             )
