@@ -11,6 +11,7 @@ pub enum Exit {
     Usage = 2,
     Limit = 3,
     NoSuchSession = 4,
+    Denied = 7,
     Interrupted = 130,
     /// The reader of the output went away, as a shell reports SIGPIPE.
     PipeClosed = 141,
@@ -41,8 +42,13 @@ impl Fatal {
 
 impl From<reeve_engine::Error> for Fatal {
     fn from(error: reeve_engine::Error) -> Self {
-        let exit =
-            if matches!(error, reeve_engine::Error::NoSuchSession(_)) { Exit::NoSuchSession } else { Exit::Usage };
+        let exit = match error {
+            reeve_engine::Error::NoSuchSession(_) => Exit::NoSuchSession,
+            reeve_engine::Error::Changed(_) => {
+                return Self::failed(format!("{error}\nTo undo anyway and lose those changes, add --force."));
+            }
+            _ => Exit::Usage,
+        };
         Self { exit, message: error.to_string() }
     }
 }

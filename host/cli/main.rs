@@ -1,17 +1,22 @@
 //! The `reeve` command.
 
 mod exit;
+mod flags;
+mod grant;
+mod inspect;
 mod output;
+mod policy;
 mod run;
 mod session;
+mod terminal;
+mod trust;
 mod version;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
-use crate::exit::{Exit, Fatal};
+use crate::exit::Exit;
 
 /// A coding agent whose tools and model providers are sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -25,30 +30,24 @@ struct Cli {
 enum Command {
     /// Do one task and exit
     Run(Box<run::Arguments>),
-    /// List or delete stored sessions
+    /// List, undo or delete stored sessions
     #[command(subcommand)]
     Session(session::Command),
+    /// Give a plugin capabilities in this workspace
+    Grant(grant::Change),
+    /// Take capabilities from a plugin, or turn it off
+    Revoke(grant::Change),
+    /// List what each plugin may do in this workspace
+    Grants(grant::List),
+    /// Use this workspace's own configuration, as it is now
+    Trust(trust::Arguments),
+    /// Show, try out and validate policy and rules
+    Policy(Box<policy::Arguments>),
+    /// See what has happened
+    #[command(subcommand)]
+    Inspect(inspect::Command),
     /// Print the version
     Version(version::Arguments),
-}
-
-#[derive(Args)]
-struct Place {
-    /// The folder to work in [default: the git root, else the current folder]
-    #[arg(short, long, value_name = "DIR")]
-    workspace: Option<PathBuf>,
-}
-
-impl Place {
-    fn workspace(&self) -> Result<PathBuf, Fatal> {
-        if let Some(workspace) = &self.workspace {
-            return Ok(workspace.clone());
-        }
-        let current = std::env::current_dir();
-        let current =
-            current.map_err(|error| Fatal::usage(format!("the current folder is unusable: {error}; pass -w DIR")))?;
-        Ok(reeve_engine::default_workspace(&current).into())
-    }
 }
 
 fn main() -> ExitCode {
@@ -59,6 +58,12 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(*arguments),
         Command::Session(command) => session::run(command),
+        Command::Grant(change) => grant::grant(&change),
+        Command::Revoke(change) => grant::revoke(&change),
+        Command::Grants(list) => grant::list(&list),
+        Command::Trust(arguments) => trust::run(arguments),
+        Command::Policy(arguments) => policy::run(*arguments),
+        Command::Inspect(command) => inspect::run(command),
         Command::Version(arguments) => version::run(&arguments),
     };
     let exit: Exit = outcome.unwrap_or_else(|fatal| {

@@ -24,6 +24,19 @@ pub fn text(text: &str) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{}", for_terminal(text).trim_end_matches('\n'))
 }
 
+/// Rows in columns. One long cell does not widen its column for the rest.
+pub fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {
+    const WIDEST: usize = 48;
+    let rows: Vec<[String; N]> = rows.collect();
+    let width = |column: usize| {
+        rows.iter().map(|row| row[column].chars().count()).filter(|width| *width <= WIDEST).max().unwrap_or(0)
+    };
+    let widths: [usize; N] = std::array::from_fn(width);
+    let line =
+        |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>();
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
+
 /// One line of JSON on stdout.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
     let mut line = String::new();

@@ -1,11 +1,15 @@
 //! `reeve session`.
 
+use std::num::NonZeroUsize;
+
 use anstyle::Style;
 use jiff::tz::TimeZone;
-use reeve_engine::{SessionSummary, Sessions};
+use reeve_engine::{Config, Overrides, SessionSummary, Sessions, Undone};
+use reeve_types::text::one_line;
 
 use crate::exit::{Exit, Fatal, after_printing};
-use crate::{Place, output};
+use crate::flags::Place;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,6 +21,23 @@ pub enum Command {
         #[command(flatten)]
         place: Place,
         /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Take back the changes that tools made to files in a session's last turn
+    Undo {
+        /// A session's id, a unique start of it, or `latest`
+        #[arg(value_name = "SESSION")]
+        id: String,
+        /// How many turns to take back
+        #[arg(long, value_name = "N", default_value = "1")]
+        turns: NonZeroUsize,
+        /// Undo even where a file has changed since
+        #[arg(long)]
+        force: bool,
+        #[command(flatten)]
+        place: Place,
+        /// Print JSON
         #[arg(long)]
         json: bool,
     },
@@ -43,6 +64,15 @@ pub fn run(command: Command) -> Result<Exit, Fatal> {
                 }
             }
         }
+        Command::Undo { id, turns, force, place, json } => {
+            let latest =
+                if id == "latest" { sessions.list(Some(&place.workspace()?))?.into_iter().next() } else { None };
+            let session = latest.map_or_else(|| sessions.find(&id), Ok)?;
+            let config = Config::load(&session.workspace, &Overrides::default()).map_err(Fatal::usage)?;
+            let undone = sessions.undo(&session, &config, turns.get(), force)?;
+            undone.warnings.iter().for_each(|warning| output::warning(warning));
+            after_printing(if json { output::json(&undone) } else { output::text(&describe(&undone)) })?;
+        }
         Command::Delete { ids } => {
             // One mistyped id deletes nothing.
             for session in ids.iter().map(|id| sessions.find(id)).collect::<Result<Vec<_>, _>>()? {
@@ -55,15 +85,30 @@ pub fn run(command: Command) -> Result<Exit, Fatal> {
 }
 
 fn table(sessions: &[SessionSummary], with_workspace: bool) -> String {
-    let id_width = sessions.iter().map(|session| session.id.as_str().len()).max().unwrap_or(0).max(2);
-    let row =
-        |id: &str, used: &str, turns: &str, rest: &str| format!("{id:id_width$}  {used:16}  {turns:>5}  {rest}\n");
-    let mut table = row("ID", "LAST USED", "TURNS", "TITLE");
-    for session in sessions {
+    let row = |session: &SessionSummary| {
         let used = session.updated.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
         let title =
             if with_workspace { format!("{} ({})", session.title, session.workspace) } else { session.title.clone() };
-        table += &row(session.id.as_str(), &used, &session.turns.to_string(), &title);
+        [session.id.to_string(), used, format!("{:5}", session.turns), title]
+    };
+    output::table([["ID", "LAST USED", "TURNS", "TITLE"].map(String::from)].into_iter().chain(sessions.iter().map(row)))
+}
+
+fn describe(undone: &Undone) -> String {
+    let mut text = match (undone.turns, undone.restored.len() + undone.removed.len()) {
+        (0, _) => "There is no turn left to undo.".into(),
+        (_, 0) => "No file tool's change was there to undo. Run this again to go a turn further back.".into(),
+        (1, _) => "Undid the last turn.".into(),
+        (turns, _) => format!("Undid the last {turns} turns."),
+    };
+    for (heading, items) in [
+        ("Restored", &undone.restored),
+        ("Removed", &undone.removed),
+        ("Not rolled back: whatever these commands did", &undone.commands),
+        ("Not rolled back: files last changed while those ran", &undone.changed_by_commands),
+    ] {
+        text.extend((!items.is_empty()).then(|| format!("\n{heading}:")));
+        text.extend(items.iter().map(|item| format!("\n  {}", one_line(item, 200))));
     }
-    table
+    text
 }

@@ -24,6 +24,7 @@
 #![warn(missing_docs)]
 
 mod arguments;
+pub mod ask;
 mod bindings;
 pub mod files;
 pub mod log;

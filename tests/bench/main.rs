@@ -9,46 +9,80 @@ use anyhow::{Context, Result};
 
 use crate::workload::{Bench, Sample, Step};
 
-const RUNS: usize = 9;
+const RUNS: usize = 15;
 const LONG_RUNS: usize = 3;
 
 fn main() -> Result<ExitCode> {
     let reeve = fs::canonicalize(env::args().nth(1).context("usage: bench PATH_TO_REEVE")?)?;
     let installed_mib = fs::metadata(&reeve)?.len() as f64 / f64::from(1 << 20);
     let bench = Bench::prepare(reeve)?;
-    let first_use = bench.run(Step::Read, 1)?;
-    bench.run(Step::Command, 1)?;
+    let first_use = bench.run(Step::Read, 1, false)?;
+    bench.run(Step::Command, 1, false)?;
 
-    let repeat = |runs, step, steps| (0..runs).map(|_| bench.run(step, steps)).collect::<Result<Vec<Sample>>>();
-    let answers = repeat(RUNS, Step::Read, 0)?;
-    let reads = repeat(RUNS, Step::Read, 50)?;
-    let commands = repeat(RUNS, Step::Command, 50)?;
-    let long = repeat(LONG_RUNS, Step::Read, 500)?;
+    // Runs with and without the policy take turns, so that a slow spell falls on both.
+    let mut measured = [Measured::default(), Measured::default()];
+    for round in 0..RUNS {
+        for (samples, has_policy) in measured.iter_mut().zip([false, true]) {
+            samples.answers.push(bench.run(Step::Read, 0, has_policy)?);
+            samples.reads.push(bench.run(Step::Read, 50, has_policy)?);
+            samples.commands.push(bench.run(Step::Command, 50, has_policy)?);
+            samples.long.extend((round < LONG_RUNS).then(|| bench.run(Step::Read, 500, has_policy)).transpose()?);
+        }
+    }
 
-    let typical = |samples: &[Sample], figure: fn(&Sample) -> f64| median(samples.iter().map(figure).collect());
-    let step = |sample: &Sample| median(sample.steps_ms.iter().rev().take(50).copied().collect());
-    let prefix_changes: usize =
-        [&reads, &commands, &long].into_iter().flatten().map(|sample| sample.prefix_changes).sum();
-    let rows = [
-        ("Start to first request, ms", typical(&answers, |sample| sample.start_ms), 17.0),
-        ("Step: 50 reads, ms", typical(&reads, step), 2.3),
-        ("Step: last 50 of 500 reads, ms", typical(&long, step), 9.0),
-        ("Step: 50 sandboxed commands, ms", typical(&commands, step), 10.0),
-        ("Peak memory: one answer, MiB", typical(&answers, |sample| sample.peak_mib), 27.0),
-        ("Peak memory: 50 reads, MiB", typical(&reads, |sample| sample.peak_mib), 37.0),
-        ("Peak memory: 500 reads, MiB", typical(&long, |sample| sample.peak_mib), 58.0),
-        ("First request, bytes", first_use.first_request_bytes as f64, 9000.0),
-        ("Requests that changed the prefix", prefix_changes as f64, 0.0),
-        ("Installed, MiB", installed_mib, 45.0),
-    ];
-
-    println!("{:36} {:>9} {:>9}", "", "measured", "target");
-    for (name, measured, target) in rows {
-        let digits = if measured.fract() == 0.0 { 0 } else { 2 };
-        println!("{name:36} {measured:9.digits$} {target:9}  {}", if measured <= target { "ok" } else { "MISSED" });
+    let [plain, limited] =
+        measured.each_ref().map(|samples| samples.rows(typical(&measured[0].reads, step), installed_mib));
+    let mut all_hold = true;
+    println!("{:36} {:>9} {:>16} {:>7}", "", "no policy", "200-line policy", "target");
+    for ((name, plain, target), (_, limited, _)) in plain.into_iter().zip(limited) {
+        let (digits, holds) =
+            (if plain.fract() + limited.fract() == 0.0 { 0 } else { 2 }, plain <= target && limited <= target);
+        println!(
+            "{name:36} {plain:9.digits$} {limited:16.digits$} {target:7}  {}",
+            if holds { "ok" } else { "MISSED" }
+        );
+        all_hold &= holds;
     }
     println!("\nThe very first start, which compiles the provider's component, took {:.0} ms.", first_use.start_ms);
-    Ok(if rows.iter().all(|(_, measured, target)| measured <= target) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_hold { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+#[derive(Default)]
+struct Measured {
+    answers: Vec<Sample>,
+    reads: Vec<Sample>,
+    commands: Vec<Sample>,
+    long: Vec<Sample>,
+}
+
+impl Measured {
+    /// Each figure's name, value and target.
+    fn rows(&self, plain_step_ms: f64, installed_mib: f64) -> [(&'static str, f64, f64); 11] {
+        let Self { answers, reads, commands, long } = self;
+        let prefix_changes: usize =
+            [reads, commands, long].into_iter().flatten().map(|sample| sample.prefix_changes).sum();
+        [
+            ("Start to first request, ms", typical(answers, |sample| sample.start_ms), 17.0),
+            ("Step: 50 reads, ms", typical(reads, step), 2.3),
+            ("The same, relative to no policy", typical(reads, step) / plain_step_ms, 1.1),
+            ("Step: last 50 of 500 reads, ms", typical(long, step), 9.0),
+            ("Step: 50 sandboxed commands, ms", typical(commands, step), 10.0),
+            ("Peak memory: one answer, MiB", typical(answers, |sample| sample.peak_mib), 27.0),
+            ("Peak memory: 50 reads, MiB", typical(reads, |sample| sample.peak_mib), 37.0),
+            ("Peak memory: 500 reads, MiB", typical(long, |sample| sample.peak_mib), 58.0),
+            ("First request, bytes", typical(answers, |sample| sample.first_request_bytes as f64), 9000.0),
+            ("Requests that changed the prefix", prefix_changes as f64, 0.0),
+            ("Installed, MiB", installed_mib, 45.0),
+        ]
+    }
+}
+
+fn typical(samples: &[Sample], figure: fn(&Sample) -> f64) -> f64 {
+    median(samples.iter().map(figure).collect())
+}
+
+fn step(sample: &Sample) -> f64 {
+    median(sample.steps_ms.iter().rev().take(50).copied().collect())
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

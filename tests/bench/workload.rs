@@ -41,6 +41,21 @@ fn line(file: usize, line: usize) -> String {
     format!("let value_{file:03}_{line:03} = compute(input, {});", file * line % 997)
 }
 
+/// 200 lines of every kind of entry, with the ceiling that lets the work through last.
+fn policy() -> String {
+    let entries = |count, forms: &[&str]| -> String {
+        let entry = |(form, number): (&&str, usize)| format!("  '{}',\n", form.replace('N', &number.to_string()));
+        forms.iter().cycle().zip(0..count).map(entry).collect()
+    };
+    let deny = entries(
+        120,
+        &["read:**/*.keyN", "read:privateN/**", "write:**/generatedN/*.rs", "write:lockedN", "run:toolN push"],
+    );
+    let ask = entries(31, &["read:**/.envN", "write:deployN/**", "run:releaseN"]);
+    let allow = entries(40, &["read:docsN/**", "write:**/*.extN", "run:make targetN", "net:https://hostN.example"]);
+    format!("deny = [\n{deny}]\nask = [\n{ask}]\nallow = [\n{allow}  'read:**',\n  'write:**',\n  'run:printf',\n]\n")
+}
+
 #[derive(Default)]
 pub struct Sample {
     /// From `exec` to the first byte of the first request.
@@ -99,6 +114,7 @@ impl Bench {
             let text: String = (0..LINES).map(|number| line(file, number) + "\n").collect();
             fs::write(bench.folder.path().join("work").join(file_name(file)), text)?;
         }
+        fs::write(bench.folder.path().join("policy.toml"), policy())?;
         let commit =
             "git init -q && git add . && git -c user.name=Bench -c user.email=bench@example.com commit -qm files";
         ensure!(bench.command("sh".into()).args(["-c", commit]).status()?.success(), "git could not commit the files");
@@ -112,7 +128,7 @@ impl Bench {
         command
     }
 
-    pub fn run(&self, step: Step, steps: usize) -> Result<Sample> {
+    pub fn run(&self, step: Step, steps: usize, has_policy: bool) -> Result<Sample> {
         let watch = Arc::<Mutex<Watch>>::default();
         let server = Server::responding({
             let watch = watch.clone();
@@ -125,6 +141,8 @@ impl Bench {
             .args(["run", "--allow-write", "--max-steps", "0", "Do the task."])
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
+
+        command.args(["--policy", "../policy.toml"].iter().filter(|_| has_policy));
 
         let mut unstarted = watch.lock().unwrap();
         let started = Instant::now();

@@ -41,8 +41,9 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"file-edit: files log for {"read:**", "write:**"}"#,
             r#"file-search: files log for {"read:**"}"#,
             r#"shell: log process for {"read:**", "run:*", "write:**"}"#,
+            r#"permissions: ask log for {"ask"}"#,
             // `conversation` has types and no functions.
-            "openai-chat: conversation log for {}",
+            r#"openai-chat: conversation log for {"provider"}"#,
         ]
     );
 }

@@ -222,7 +222,7 @@ fn a_guarded_file_that_the_user_replaces_between_commands_stays_guarded() {
 
 #[test]
 fn a_placeholder_key_costs_no_variable_and_a_keyless_config_stays_visible() {
-    let command = "echo $TOOLS; head -c 5 ci.toml; echo x >> ci.toml";
+    let command = "echo $TOOLS; grep -o ^model ci.toml; echo x >> ci.toml";
     let world = World::playing([Reply::call("shell_exec", json!({"command": command})), Reply::text("Done.")]);
     fs::copy(world.home("config.toml"), world.path("ci.toml")).unwrap();
     let mut task = world.task(&["--allow-write", "--config-file", "ci.toml"]);

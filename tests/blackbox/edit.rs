@@ -6,19 +6,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use scripted_model::Reply;
 use serde_json::{Value, json};
 
+use crate::call::{edit, read, write};
 use crate::world::{World, assert_contains};
-
-fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
-    ("file_edit", json!({"file_path": path, "old_string": old, "new_string": new}))
-}
-
-fn write(path: &str, content: &str) -> (&'static str, Value) {
-    ("file_write", json!({"file_path": path, "content": content}))
-}
-
-fn read(path: &str) -> (&'static str, Value) {
-    ("file_read", json!({"file_path": path}))
-}
 
 #[test]
 fn an_edit_changes_no_byte_but_those_it_names() {

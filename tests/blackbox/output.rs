@@ -1,23 +1,13 @@
 //! What scripts and people see.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Read};
 
-use rustix::pty::{self, OpenptFlags};
 use scripted_model::Reply;
 use serde_json::json;
 use test_components::PROBE;
 
 use crate::world::{Run, Sleep, World, assert_contains};
-
-/// A pseudo-terminal: the end that a test holds, and the end that a program gets.
-pub fn terminal() -> (File, File) {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let controller = pty::openpt(flags).unwrap();
-    pty::unlockpt(&controller).unwrap();
-    let terminal = pty::ioctl_tiocgptpeer(&controller, flags).unwrap();
-    (controller.into(), terminal.into())
-}
 
 fn small_task() -> World {
     let calls = [("file_read", json!({"file_path": "a"})), ("file_remove", json!({"file_path": "a"}))];
@@ -68,7 +58,7 @@ fn stream_json_tells_the_whole_turn() {
 #[test]
 fn a_terminal_gets_a_spinner_and_a_line_for_each_call() {
     let world = World::playing([Reply::call("shell_exec", json!({"command": "sleep 0.3"})), Reply::text("Done.")]);
-    let (mut controller, terminal) = terminal();
+    let (mut controller, terminal) = crate::terminal::pair();
     let child = world.task(&[]).env("TERM", "xterm").stderr(terminal).spawn().unwrap();
     let mut screen = Vec::new();
     // A terminal ends with an error, once the program has closed its side.

@@ -25,8 +25,17 @@ fn the_first_request_is_plain_and_small() {
         (&json!("org/model-1.5"), &json!(true), &json!(99))
     );
     assert_eq!(body["stream_options"], json!({"include_usage": true}));
-    let tools =
-        ["file_read", "file_edit", "file_write", "file_remove", "file_grep", "file_find", "file_list", "shell_exec"];
+    let tools = [
+        "file_read",
+        "file_edit",
+        "file_write",
+        "file_remove",
+        "file_grep",
+        "file_find",
+        "file_list",
+        "shell_exec",
+        "request_permissions",
+    ];
     assert_eq!(request.tool_names(), tools);
     assert_eq!(
         body["tools"][1]["function"]["parameters"]["required"],

@@ -127,11 +127,11 @@ fn sessions_are_chosen_by_id_by_its_start_or_as_the_latest() {
 }
 
 #[test]
-fn an_ephemeral_run_stores_nothing() {
+fn an_ephemeral_run_stores_no_conversation() {
     let mut world = World::new();
     world.calls_with(&["--ephemeral"], [("shell_exec", json!({"command": "true"}))])[0].ok();
     assert_eq!(listed(&world, &["--all"]), [json!(null); 0]);
-    assert_eq!(world.shell("ls -A ~/.reeve").stdout, "config.toml\n");
+    world.shell("grep -r 'Do it' ~").expect(1);
 }
 
 #[test]

@@ -17,11 +17,13 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct World {
     root: TempDir,
     pub server: Server,
+    settings: String,
 }
 
 impl World {
     pub fn new() -> Self {
-        let mut world = Self { root: tempfile::tempdir().unwrap(), server: Server::playing([]) };
+        let mut world =
+            Self { root: tempfile::tempdir().unwrap(), server: Server::playing([]), settings: String::new() };
         for folder in [world.path(""), world.outside(""), world.home("")] {
             fs::create_dir_all(folder).unwrap();
         }
@@ -42,8 +44,16 @@ impl World {
 
     pub fn serve(&mut self, server: Server) {
         self.server = server;
+        self.configure(&self.settings.clone());
+    }
+
+    /// Puts these lines at the top of the user's configuration.
+    pub fn configure(&mut self, settings: &str) {
+        self.settings = settings.into();
         let url = self.server.base_url();
-        let config = format!("model = 'test/model'\n[providers.test]\nbase_url = '{url}'\napi_key = '${{TEST_KEY}}'\n");
+        let config = format!(
+            "{settings}\nmodel = 'test/model'\n[providers.test]\nbase_url = '{url}'\napi_key = '${{TEST_KEY}}'\n"
+        );
         fs::write(self.home("config.toml"), config).unwrap();
     }
 
@@ -112,9 +122,7 @@ impl World {
         flags: &[&str],
         calls: impl IntoIterator<Item = (&'a str, Value)>,
     ) -> Vec<Outcome> {
-        self.script(
-            calls.into_iter().map(|(name, arguments)| Reply::call(name, arguments)).chain([Reply::text("Done.")]),
-        );
+        self.script(crate::call::steps(calls));
         let run = self.run(&[&["--json"], flags].concat()).expect(0);
         let (results, denials) = (run.events_of("tool_result"), run.events_of("denied"));
         let outcome = |result: &Value| Outcome {

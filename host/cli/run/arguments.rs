@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use reeve_engine::{Mode, Options, Overrides, SessionChoice, SessionId, Turn};
+use reeve_engine::{Options, SessionChoice, SessionId, Turn};
 
-use crate::Place;
-use crate::exit::Fatal;
+use crate::flags::{Authority, Sources};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -27,31 +26,20 @@ pub struct Arguments {
     /// Attach a text file to the prompt; `-` is standard input
     #[arg(short, long = "file", value_name = "PATH")]
     pub files: Vec<PathBuf>,
-    #[command(flatten)]
-    place: Place,
 
     /// The model to use
     #[arg(short, long, value_name = "PROVIDER/MODEL", help_heading = "Model")]
-    model: Option<String>,
+    pub model: Option<String>,
     /// Add to the system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Model")]
     instructions: Option<String>,
-    /// Set one configuration key for this run
-    #[arg(short, long = "config", value_name = "KEY=VALUE", help_heading = "Model")]
-    config: Vec<String>,
-    /// Read this file in place of the home's config.toml
-    #[arg(long, value_name = "FILE", help_heading = "Model")]
-    config_file: Option<PathBuf>,
 
-    /// Let tools and commands change the workspace
-    #[arg(long, help_heading = "Authority")]
-    allow_write: bool,
-    /// Change nothing; this is the default, and beats --allow-write
-    #[arg(long, help_heading = "Authority")]
-    read_only: bool,
     /// Load one more component, with all that its manifest needs
     #[arg(long = "plugin", value_name = "FILE", help_heading = "Authority")]
     plugins: Vec<PathBuf>,
+    /// Exit 7 if anything was refused
+    #[arg(long, help_heading = "Authority")]
+    pub fail_on_denied: bool,
 
     /// Continue a session
     #[arg(long, value_name = "ID|latest", group = "session", conflicts_with = "ephemeral", help_heading = "Session")]
@@ -82,6 +70,11 @@ pub struct Arguments {
     /// Also write the final answer to this file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub output_last_message: Option<PathBuf>,
+
+    #[command(flatten)]
+    authority: Authority,
+    #[command(flatten)]
+    pub sources: Sources,
 }
 
 /// A bare number is seconds.
@@ -95,22 +88,14 @@ impl Arguments {
         self.json || self.output_format == Format::StreamJson
     }
 
-    pub fn overrides(&self) -> Overrides {
-        let mut overrides = Overrides::default();
-        overrides.model.clone_from(&self.model);
-        overrides.settings.clone_from(&self.config);
-        overrides.config_file.clone_from(&self.config_file);
-        overrides
-    }
-
-    pub fn options(&self) -> Result<Options, Fatal> {
-        let mut options = Options::new(self.place.workspace()?);
-        options.mode = if self.allow_write && !self.read_only { Mode::Auto } else { Mode::ReadOnly };
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.permissions = self.authority.permissions();
         options.plugins.clone_from(&self.plugins);
         options.instructions.clone_from(&self.instructions);
         options.ephemeral = self.ephemeral;
-        options.origin = "run".into();
-        Ok(options)
+        options.origin = Some("run".into());
+        options
     }
 
     pub fn session(&self) -> SessionChoice {

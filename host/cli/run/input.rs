@@ -46,6 +46,7 @@ pub fn turn(arguments: &Arguments) -> Result<Turn, Fatal> {
         let (name, text) = read(path)?;
         turn.attachments.push(Attachment::new(name, text));
     }
+    turn.fail_on_denied = arguments.fail_on_denied;
     turn.max_steps = arguments.max_steps;
     turn.timeout = arguments.timeout.filter(|timeout| !timeout.is_zero());
     Ok(turn)

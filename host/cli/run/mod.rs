@@ -1,5 +1,6 @@
 //! `reeve run`.
 
+mod approval;
 mod arguments;
 mod input;
 mod interrupt;
@@ -7,16 +8,19 @@ mod last_message;
 mod progress;
 
 use std::io;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
 
-use reeve_engine::{Config, Engine, Event, Limit, Session, Status, Turn, TurnResult};
+use reeve_engine::{Engine, Event, Limit, Mode, Session, Status, Turn, TurnResult};
 
+use self::approval::{Message, Relay};
 pub use self::arguments::Arguments;
 use self::interrupt::Interrupt;
 use self::last_message::LastMessage;
 use self::progress::Progress;
 use crate::exit::{Exit, Fatal, after_printing};
 use crate::output;
+use crate::terminal::Terminal;
 
 /// As many as there can be calls at once.
 const MAX_WORKER_THREADS: usize = 8;
@@ -24,16 +28,19 @@ const MAX_WORKER_THREADS: usize = 8;
 pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     input::check(&arguments)?;
     let last_message = arguments.output_last_message.as_deref().map(LastMessage::prepare).transpose()?;
-    let config = Config::load(&arguments.overrides()).map_err(Fatal::usage)?;
-    config.warnings().iter().for_each(|warning| output::warning(warning));
+    let config = arguments.sources.load(arguments.model.clone())?;
     let turn = input::turn(&arguments)?;
-    let session = Engine::open(config, arguments.options()?)?.session(arguments.session())?;
+    let (mut options, channel) = (arguments.options(), mpsc::channel());
+    let terminal = Terminal::open(options.permissions.mode == Some(Mode::Ask));
+    options.approver = terminal.as_ref().map(|_| Arc::new(Relay(channel.0.clone())) as _);
+    let session = Engine::open(config, options)?.session(arguments.session())?;
 
     let warn_of_stdin = || output::warning("standard input has data that is not read; to attach it, add `-f -`");
     let warned_early = input::has_unread_stdin(&arguments).then(warn_of_stdin).is_some();
     let interrupt = Interrupt::default();
-    let (result, streamed) = work(session, turn, &interrupt, arguments.is_json())
-        .map_err(|error| Fatal::failed(format!("the turn could not be run: {error}")))?;
+    let (result, streamed) =
+        work(session, turn, channel, Screen { terminal, is_json: arguments.is_json() }, &interrupt)
+            .map_err(|error| Fatal::failed(format!("the turn could not be run: {error}")))?;
     // A slow producer may have written only since.
     if !warned_early && input::has_unread_stdin(&arguments) {
         warn_of_stdin();
@@ -50,41 +57,59 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
 fn work(
     mut session: Session,
     turn: Turn,
+    (sender, messages): (Sender<Message>, Receiver<Message>),
+    screen: Screen,
     interrupt: &Interrupt,
-    is_json: bool,
 ) -> io::Result<(TurnResult, io::Result<()>)> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKER_THREADS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     let entered = runtime.enter();
     interrupt.on_signals()?;
-    let (sender, events) = mpsc::channel();
-    let cancel = interrupt.token();
-    let task = runtime.spawn(async move { session.run(turn, |event| drop(sender.send(event)), cancel).await });
+    let (cancel, events) = (interrupt.token(), sender.clone());
+    let task =
+        runtime.spawn(async move { session.run(turn, |event| drop(events.send(Message::Event(event))), cancel).await });
+    // However the turn ends, the screen must hear of it.
+    let task = runtime.spawn(async move { (task.await, sender.send(Message::End)).0 });
 
-    let streamed = if is_json {
-        stream_json(events, interrupt)
-    } else {
-        let mut progress = Progress::new();
-        events.iter().for_each(|event| progress.show(&event));
-        Ok(())
-    };
+    let streamed = screen.show(messages, interrupt).inspect_err(|_| interrupt.fire(Exit::PipeClosed));
     drop(entered);
-    let result = runtime.block_on(task).map_err(io::Error::other)?;
+    let result = runtime.block_on(task)??;
     // The runtime still answers signals, and an interrupted compile or search is not worth waiting for.
     interrupt.exit_on_next_signal();
     std::mem::forget(runtime);
     Ok((result, streamed))
 }
 
-fn stream_json(events: Receiver<Event>, interrupt: &Interrupt) -> io::Result<()> {
-    let print = |event: Event| {
-        if let Event::Warning { message } = &event {
-            output::warning(message);
+struct Screen {
+    terminal: Option<Terminal>,
+    is_json: bool,
+}
+
+impl Screen {
+    fn show(&self, messages: Receiver<Message>, interrupt: &Interrupt) -> io::Result<()> {
+        let mut progress = (!self.is_json).then(Progress::new);
+        if self.is_json {
+            interrupt.on_closed_stdout()?;
         }
-        output::json(&event)
-    };
-    let streamed = interrupt.on_closed_stdout().and_then(|()| events.iter().try_for_each(print));
-    streamed.inspect_err(|_| interrupt.fire(Exit::PipeClosed))
+        for message in messages {
+            match (message, &mut progress) {
+                (Message::End, _) => break,
+                (Message::Event(event), Some(progress)) => progress.show(&event),
+                (Message::Event(event), None) => {
+                    if let Event::Warning { message } = &event {
+                        output::warning(message);
+                    }
+                    output::json(&event)?;
+                }
+                (Message::Question(question, reply), progress) => {
+                    let Some(terminal) = &self.terminal else { continue };
+                    let ask = || approval::ask(terminal, &question, reply);
+                    if let Some(progress) = progress { progress.without_spinner(ask) } else { ask() }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Says on stderr why a turn gave no whole answer.
@@ -97,7 +122,17 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
             &format!("{why}{}", if arguments.is_resumable() { &resume } else { "" }),
         );
     };
+    // In text mode these have been shown already.
+    for denial in
+        result.denials.iter().filter(|_| arguments.is_json() && matches!(result.status, Status::Limit | Status::Denied))
+    {
+        output::note(output::NOTABLE, "refused: ", &progress::describe(denial));
+    }
     match (result.status, interrupted_by) {
+        (Status::Denied, _) => {
+            output::error("something was refused, and --fail-on-denied is set");
+            Exit::Denied
+        }
         (Status::Done, _) => Exit::Done,
         (Status::Failed, _) => {
             result.error.iter().for_each(|error| output::error(&error.message));

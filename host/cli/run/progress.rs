@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
-use reeve_engine::{Denial, Event};
+use reeve_engine::{Decider, Denial, Event};
 use reeve_types::text::one_line;
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use crate::output::{self, BAD, GOOD, NOTABLE};
 
 const SPINNER_TICK: Duration = Duration::from_millis(100);
 const SUBJECT_CHARACTERS: usize = 100;
+const REMEDY_CHARACTERS: usize = 600;
 const WAITING: &str = "Waiting for the model";
 
 pub struct Progress {
@@ -56,14 +57,7 @@ impl Progress {
                 let (style, mark) = if *is_error { (BAD, "✗ ") } else { (GOOD, "✓ ") };
                 self.line(style, mark, title);
             }
-            Event::Denied(Denial { plugin, capability, remedy, .. }) => {
-                let remedy = remedy.as_ref().map(|remedy| format!("; to allow it, {remedy}")).unwrap_or_default();
-                self.line(
-                    NOTABLE,
-                    "refused: ",
-                    &format!("{} for {plugin}{remedy}", one_line(capability, SUBJECT_CHARACTERS)),
-                );
-            }
+            Event::Denied(denial) => self.line(NOTABLE, "refused: ", &describe(denial)),
             Event::Retry { attempt, max_retries, delay_ms, reason } => {
                 self.text.clear();
                 self.doing(WAITING);
@@ -82,9 +76,27 @@ impl Progress {
     }
 
     fn line(&self, style: Style, label: &str, message: &str) {
-        let print = || output::note(style, label, message);
-        self.spinner.as_ref().map_or_else(print, |spinner| spinner.suspend(print));
+        self.without_spinner(|| output::note(style, label, message));
     }
+
+    pub fn without_spinner(&self, work: impl FnOnce()) {
+        match &self.spinner {
+            Some(spinner) => spinner.suspend(work),
+            None => work(),
+        }
+    }
+}
+
+pub fn describe(Denial { plugin, capability, by, source, remedy, .. }: &Denial) -> String {
+    let why = match (by, source) {
+        (Decider::Approval, _) => ", as there is nobody to approve it".into(),
+        (_, Some(source)) => format!(", by {source}"),
+        _ => String::new(),
+    };
+    let lead = if matches!(by, Decider::Policy | Decider::Audit) { ": " } else { "; to allow it, " };
+    let remedy =
+        remedy.as_ref().map(|remedy| format!("{lead}{}", one_line(remedy, REMEDY_CHARACTERS))).unwrap_or_default();
+    format!("{} for {plugin}{why}{remedy}", one_line(capability, SUBJECT_CHARACTERS))
 }
 
 impl Drop for Progress {

@@ -8,7 +8,7 @@ use reeve_types::text;
 
 /// What `.env` sets stays here and never enters the process's environment, so no command gets it.
 #[derive(Default)]
-pub struct Environment(BTreeMap<String, String>);
+pub(crate) struct Environment(BTreeMap<String, String>);
 
 impl Environment {
     pub(crate) fn load(env_file: &Path, warnings: &mut Vec<String>) -> Self {

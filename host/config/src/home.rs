@@ -4,7 +4,7 @@ use std::env;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use crate::ConfigError;
+use crate::{ConfigError, LedgerFile};
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -41,6 +41,10 @@ impl Home {
 
     pub fn config_file(&self) -> PathBuf {
         self.root.join("config.toml")
+    }
+
+    pub fn ledger(&self) -> LedgerFile {
+        LedgerFile(self.root.join("grants.toml"))
     }
 
     pub fn env_file(&self) -> PathBuf {

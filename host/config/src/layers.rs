@@ -1,55 +1,101 @@
 //! Merges the sources of settings. Each is checked alone, so that an error can name its source.
+//!
+//! A later source replaces a value. Rules and folders add up instead, so none can drop a denial.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use reeve_policy::{Capability, Folder, FolderKind, Ledger, Rule, RuleOrigin, Scope, Verdict};
 use reeve_types::text;
 use serde::Deserializer;
 use toml::{Table, Value};
 
 use crate::settings::{KEYS, Settings};
-use crate::{ConfigError, Environment};
+use crate::{ConfigError, Environment, Trust, Workspace, files, folders};
 
 #[derive(Default)]
 pub struct Layers {
+    workspace: PathBuf,
     merged: Table,
     pub is_model_assigned: bool,
     pub files_with_keys: Vec<PathBuf>,
+    pub rules: Vec<Rule>,
+    pub folders: Vec<Folder>,
     pub warnings: Vec<String>,
 }
 
 impl Layers {
-    pub fn add_file(&mut self, path: &Path, must_exist: bool) -> Result<(), ConfigError> {
-        let source = path.display().to_string();
-        let bytes = match fs::read(path) {
-            Ok(bytes) => bytes,
-            Err(error)
-                if !must_exist && matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
-            {
-                return Ok(());
-            }
-            Err(error) => return Err(ConfigError(format!("cannot read the configuration file {source}: {error}"))),
-        };
-        let text = text::with_lf(&text::decode(&bytes));
-        // The parser's own report quotes the line, which may hold a key.
-        let located = |error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let (line, column) =
-                (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1);
-            ConfigError(format!("{source}:{line}:{column}: {}", error.message()))
-        };
-        let settings = self.check(&source, toml::Deserializer::parse(&text).map_err(located)?).map_err(located)?;
+    pub fn new(workspace: PathBuf) -> Self {
+        Self { workspace, ..Self::default() }
+    }
+
+    pub fn add_file(&mut self, path: &Path, text: &str) -> Result<(), ConfigError> {
+        let (settings, table) = self.parse(path, text)?;
         if settings.has_literal_key() {
             self.files_with_keys.push(path.into());
         }
-        merge(&mut self.merged, text.parse().map_err(located)?);
-        Ok(())
+        merge(&mut self.merged, table);
+        self.add_lists(&settings, |value| place(path, text, value))
     }
 
-    /// `REEVE_MODEL`, and any key as `REEVE_SECTION__KEY`.
+    /// A repository can always forbid. Once trusted it can do more, but never name a provider.
+    pub fn add_workspace(
+        &mut self,
+        workspace: &Workspace,
+        ledger: &Ledger,
+        is_trusted_now: bool,
+    ) -> Result<Option<Trust>, ConfigError> {
+        let (path, text) = (workspace.config_file(), workspace.config_text());
+        let trust = match &text {
+            Ok(None) => return Ok(None),
+            _ if is_trusted_now => Trust::Trusted,
+            Ok(Some(text)) => workspace.trust(ledger, text),
+            Err(_) => Trust::Untrusted,
+        };
+        if trust != Trust::Trusted {
+            let problem = text.and_then(|text| self.add_denials(&path, &text.unwrap_or_default())).err();
+            let state = if trust == Trust::Changed { "has changed since you trusted it" } else { "is not trusted" };
+            self.warnings.push(match problem {
+                None => {
+                    format!("{} {state}, so only its deny rules count; read it, then run `reeve trust`", path.display())
+                }
+                Some(problem) => {
+                    format!("{} {state}, and not all of its deny rules could be read: {problem}", path.display())
+                }
+            });
+            return Ok(Some(trust));
+        }
+        let text = text?.unwrap_or_default();
+        let (settings, mut table) = self.parse(&path, &text)?;
+        if table.remove("providers").is_some() {
+            self.warnings
+                .push(format!("{}: a workspace cannot set `providers`, so that has no effect", path.display()));
+        }
+        merge(&mut self.merged, table);
+        self.add_lists(&settings, |value| place(&path, &text, value)).map(|()| Some(trust))
+    }
+
+    /// Takes every deny rule that can be read, whatever else is wrong with the file.
+    fn add_denials(&mut self, path: &Path, text: &str) -> Result<(), ConfigError> {
+        let table: Table = text.parse().map_err(|error| files::located(path, text, &error))?;
+        let listed = |section: &str| {
+            table.get(section).and_then(|section| section.get("deny")?.as_array()).into_iter().flatten()
+        };
+        for folder in listed("folders").filter_map(Value::as_str) {
+            self.deny_folder(folder, &place(path, text, folder));
+        }
+        let add = |rule: &Value| {
+            let rule = rule.as_str().unwrap_or_default();
+            self.add_rule(Verdict::Deny, rule, place(path, text, rule))
+        };
+        listed("rules").map(add).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// `REEVE_MODEL`, `REEVE_APPROVAL`, and any key as `REEVE_SECTION__KEY`.
     pub fn add_variables(&mut self, environment: &Environment) -> Result<(), ConfigError> {
         for (name, value) in environment.iter() {
-            if let Some(key) = name.strip_prefix("REEVE_").filter(|key| *key == "MODEL" || key.contains("__")) {
+            if let Some(key) =
+                name.strip_prefix("REEVE_").filter(|key| matches!(*key, "MODEL" | "APPROVAL") || key.contains("__"))
+            {
                 self.assign(name, &self.spell(key), value)?;
             }
         }
@@ -70,9 +116,53 @@ impl Layers {
         self.assign(&format!("-c {}", key.trim()), &path, value.trim())
     }
 
-    pub fn finish(self) -> Result<(Settings, Vec<String>), ConfigError> {
-        let settings = self.merged.try_into().map_err(|error: toml::de::Error| ConfigError(error.message().into()))?;
-        Ok((settings, self.warnings))
+    pub fn settings(&self) -> Result<Settings, ConfigError> {
+        self.merged.clone().try_into().map_err(|error: toml::de::Error| ConfigError(error.message().into()))
+    }
+
+    fn parse(&mut self, path: &Path, text: &str) -> Result<(Settings, Table), ConfigError> {
+        let located = |error| files::located(path, text, &error);
+        let settings = self.check(&path.display().to_string(), toml::Deserializer::parse(text).map_err(located)?);
+        Ok((settings.map_err(located)?, text.parse().map_err(located)?))
+    }
+
+    fn add_lists(
+        &mut self,
+        Settings { rules, folders, .. }: &Settings,
+        place: impl Fn(&str) -> String,
+    ) -> Result<(), ConfigError> {
+        for (verdict, list) in
+            [(Verdict::Allow, &rules.allow), (Verdict::Ask, &rules.ask), (Verdict::Deny, &rules.deny)]
+        {
+            list.iter().try_for_each(|rule| self.add_rule(verdict, rule, place(rule)))?;
+        }
+        for (is_writable, list) in [(true, &folders.write), (false, &folders.read)] {
+            for (written, source) in list.iter().map(|written| (written, place(written))) {
+                match folders::locate(&self.workspace, Path::new(written)).canonicalize() {
+                    Ok(path) if path.is_dir() => {
+                        self.folders.push(Folder { path, is_writable, kind: FolderKind::Added, source })
+                    }
+                    _ => self.warnings.push(format!("{source}: {written} is not a folder, so it was not added")),
+                }
+            }
+        }
+        folders.deny.iter().for_each(|folder| self.deny_folder(folder, &place(folder)));
+        Ok(())
+    }
+
+    fn add_rule(&mut self, verdict: Verdict, text: &str, source: String) -> Result<(), ConfigError> {
+        let capability = Capability::parse_at_home(text, crate::user_home().as_deref());
+        let capability = capability.map_err(|error| ConfigError(format!("{source}: {error}")))?;
+        self.rules.push(Rule { verdict, capability, origin: RuleOrigin::Config, source });
+        Ok(())
+    }
+
+    fn deny_folder(&mut self, written: &str, source: &str) {
+        let path = folders::locate(&self.workspace, Path::new(written));
+        let scope = Scope::beneath(&path.canonicalize().unwrap_or(path));
+        let deny =
+            |capability| Rule { verdict: Verdict::Deny, capability, origin: RuleOrigin::Config, source: source.into() };
+        self.rules.extend([Capability::Read(scope.clone()), Capability::Write(scope)].map(deny));
     }
 
     /// A variable's name has no case or hyphens, so it takes the spelling of a key that exists.
@@ -94,10 +184,10 @@ impl Layers {
         let mut problem = None;
         for layer in text.parse::<Value>().into_iter().chain([text.into()]).map(nest) {
             match (self.check(source, layer.clone()), layer) {
-                (Ok(_), Value::Table(layer)) => {
+                (Ok(settings), Value::Table(layer)) => {
                     self.is_model_assigned |= layer.contains_key("model");
                     merge(&mut self.merged, layer);
-                    return Ok(());
+                    return self.add_lists(&settings, |_| source.into());
                 }
                 (result, _) => problem = problem.or(result.err()),
             }
@@ -129,4 +219,13 @@ fn merge(base: &mut Table, layer: Table) {
             (_, value) => drop(base.insert(key, value)),
         }
     }
+}
+
+/// `FILE:LINE` of a quoted value, or the file alone if the value is written with escapes.
+fn place(path: &Path, text: &str, value: &str) -> String {
+    let spellings = [format!("\"{value}\""), format!("'{value}'")];
+    let has_it =
+        |line: &str| !line.trim_start().starts_with('#') && spellings.iter().any(|quoted| line.contains(quoted));
+    let line = text.lines().position(has_it).map(|index| format!(":{}", index + 1));
+    format!("{}{}", path.display(), line.unwrap_or_default())
 }

@@ -1,21 +1,34 @@
 //! Files, environment and flags, resolved once into a validated type.
 
+mod authority;
 mod environment;
+mod files;
+mod folders;
 mod home;
 mod layers;
+mod ledger;
 mod model;
+mod policies;
 mod settings;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 
-pub use environment::Environment;
-pub use home::Home;
-pub use model::{Model, Secret};
+use reeve_policy::{Folder, Ledger, Policy, Rule};
 
+pub use crate::authority::Permissions;
+use crate::environment::Environment;
+pub use crate::folders::AddedFolder;
+pub use crate::home::Home;
 use crate::layers::Layers;
+pub use crate::ledger::LedgerFile;
+pub use crate::model::{Model, Secret};
+pub use crate::policies::read_policy;
 use crate::settings::Settings;
+pub use crate::workspace::{Trust, Workspace};
 
-const SYSTEM_FILE: &str = "/etc/reeve/config.toml";
+/// The administrator's files. No flag or variable moves it, or a user could shed the policy.
+const SYSTEM_FOLDER: &str = "/etc/reeve";
 
 /// Configuration that cannot be used. The message names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -32,41 +45,77 @@ pub struct Overrides {
     pub settings: Vec<String>,
     /// A file to read in place of the home's `config.toml`.
     pub config_file: Option<PathBuf>,
+    /// Policy files that apply besides the administrator's.
+    pub policies: Vec<PathBuf>,
+    /// Uses the workspace's own configuration although it has not been trusted.
+    pub trust: bool,
 }
 
-/// Every source of configuration, merged.
+/// Every source of configuration for one workspace, merged.
 pub struct Config {
     home: Home,
+    workspace: Workspace,
+    /// `None` if the workspace has no configuration of its own.
+    trust: Option<Trust>,
     file: PathBuf,
     files_with_keys: Vec<PathBuf>,
     environment: Environment,
     settings: Settings,
     /// The model comes from a flag or a variable, and so is meant for this very run.
     is_model_chosen: bool,
+    rules: Vec<Rule>,
+    folders: Vec<Folder>,
+    policies: Vec<Policy>,
+    /// The user's, then the administrator's.
+    ledgers: [(LedgerFile, Ledger); 2],
     warnings: Vec<String>,
 }
 
 impl Config {
-    /// Reads the process's environment, the home's `.env` and the configuration files.
-    pub fn load(overrides: &Overrides) -> Result<Self, ConfigError> {
-        let home = Home::locate()?;
-        let mut layers = Layers::default();
+    /// Reads the environment, the home's `.env`, and the configuration, grant and policy files.
+    pub fn load(workspace: impl AsRef<Path>, overrides: &Overrides) -> Result<Self, ConfigError> {
+        let (home, workspace) = (Home::locate()?, Workspace::open(workspace.as_ref())?);
+        let mut layers = Layers::new(workspace.path.clone());
         let environment = Environment::load(&home.env_file(), &mut layers.warnings);
+        let policies = policies::load(&environment, &overrides.policies)?;
+        let load = |file: LedgerFile| file.load().map(|ledger| (file, ledger));
+        let ledgers = [load(home.ledger())?, load(LedgerFile(Path::new(SYSTEM_FOLDER).join("grants.toml")))?];
 
         let named = overrides.config_file.clone().or_else(|| environment.get("REEVE_CONFIG").map(PathBuf::from));
         let file = named.clone().unwrap_or_else(|| home.config_file());
-        layers.add_file(Path::new(SYSTEM_FILE), false)?;
-        layers.add_file(&file, named.is_some())?;
-        layers.add_variables(&environment)?;
-        for setting in &overrides.settings {
-            layers.add_flag(setting)?;
+        for (file, is_named) in [(&Path::new(SYSTEM_FOLDER).join("config.toml"), false), (&file, named.is_some())] {
+            if let Some(text) = if is_named { Some(files::read(file)?) } else { files::read_if_present(file)? } {
+                layers.add_file(file, &text)?;
+            }
         }
+        // In the user's home folder, `.reeve/config.toml` is the user's own file.
+        let is_users_own = workspace.config_file().canonicalize().is_ok_and(|own| {
+            [home.config_file(), file.clone()].iter().any(|users| users.canonicalize().is_ok_and(|users| users == own))
+        });
+        let trust =
+            if is_users_own { None } else { layers.add_workspace(&workspace, &ledgers[0].1, overrides.trust)? };
+        layers.add_variables(&environment)?;
+        overrides.settings.iter().try_for_each(|setting| layers.add_flag(setting))?;
 
-        let is_model_chosen = overrides.model.is_some() || layers.is_model_assigned;
-        let files_with_keys = std::mem::take(&mut layers.files_with_keys);
-        let (mut settings, warnings) = layers.finish()?;
+        let mut settings = layers.settings()?;
         settings.model = overrides.model.clone().or(settings.model);
-        Ok(Self { home, file, files_with_keys, environment, settings, is_model_chosen, warnings })
+        let Layers { is_model_assigned, files_with_keys, rules, folders, warnings, .. } = layers;
+        let is_model_chosen = overrides.model.is_some() || is_model_assigned;
+        Ok(Self {
+            home,
+            workspace,
+            trust,
+            file,
+            files_with_keys,
+            environment,
+            settings,
+            is_model_chosen,
+            rules,
+            folders,
+            policies,
+            ledgers,
+            warnings,
+        })
     }
 
     /// What was skipped while loading, for the user to see.
@@ -79,21 +128,29 @@ impl Config {
         &self.home
     }
 
-    /// The files and folders that hold keys or machine code, which no tool may reach.
     #[doc(hidden)]
-    pub fn private_paths(&self) -> Vec<PathBuf> {
-        let home = [self.home.root().into(), self.home.cache().into(), self.home.env_file()];
-        resolved(home.iter().chain(&self.files_with_keys))
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
     }
 
-    /// The files that say where keys are sent, which no tool may change.
     #[doc(hidden)]
-    pub fn files(&self) -> Vec<PathBuf> {
-        resolved([&self.file, &self.home.config_file()])
+    pub fn trust(&self) -> Option<Trust> {
+        self.trust
+    }
+
+    #[doc(hidden)]
+    pub fn policies(&self) -> &[Policy] {
+        &self.policies
+    }
+
+    /// The user's, then the administrator's.
+    #[doc(hidden)]
+    pub fn ledgers(&self) -> &[(LedgerFile, Ledger); 2] {
+        &self.ledgers
     }
 }
 
-fn resolved<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<PathBuf> {
-    let existing = paths.into_iter().filter_map(|path| path.canonicalize().ok());
-    existing.filter(|path| path.is_file() || path.is_dir()).collect()
+/// The user's home folder, resolved, as the paths that rules are held against are.
+pub fn user_home() -> Option<PathBuf> {
+    std::env::home_dir()?.canonicalize().ok()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use reeve_policy::Mode;
 use serde::Deserialize;
 
 /// For suggesting the key that a typo was meant to be.
@@ -15,13 +16,41 @@ pub const KEYS: &[&str] = &[
     "models",
     "context_window",
     "max_output_tokens",
+    "approval",
+    "rules",
+    "allow",
+    "ask",
+    "deny",
+    "folders",
+    "read",
+    "write",
 ];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     pub model: Option<String>,
+    pub approval: Option<Mode>,
     pub providers: BTreeMap<String, ProviderSettings>,
+    pub rules: RuleSettings,
+    pub folders: FolderSettings,
+}
+
+/// A misspelt key here would drop a denial, so it is an error and not a warning.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of allow, ask and deny lists")]
+pub struct RuleSettings {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
+    pub deny: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of read, write and deny lists")]
+pub struct FolderSettings {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+    pub deny: Vec<String>,
 }
 
 impl Settings {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use reeve_gate::Gate;
 use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
-use reeve_policy::Mode;
+use reeve_policy::{Folder, FolderKind, Mode, RuleOrigin, Verdict};
 use reeve_types::{Event, Section, Segment, ToolSpec};
 
 use crate::Emit;
@@ -38,7 +38,7 @@ impl Briefer {
     }
 
     fn environment(&self) -> String {
-        let workspace = &self.gate.authority().workspace;
+        let workspace = self.gate.workspace();
         let started_in =
             std::env::current_dir().ok().filter(|folder| folder != workspace && folder.starts_with(workspace));
         format!(
@@ -54,28 +54,38 @@ impl Briefer {
     }
 
     fn authority(&self) -> String {
-        let (files, commands) = match self.gate.authority().mode {
-            Mode::Auto => ("You may change files in the workspace.", "the workspace and a private /tmp"),
-            _ => (
-                "This run is read-only: you cannot change files, so describe any change that is needed.",
-                "a private /tmp",
-            ),
-        };
-        match self.gate.sandbox() {
-            Some(_) => {
-                format!(
-                    "<access>\n{files} Commands have no network, and can write only to {commands}. File tools cannot reach that /tmp.\n</access>"
-                )
+        let authority = self.gate.authority();
+        let has_exceptions =
+            authority.rules.iter().any(|rule| rule.origin == RuleOrigin::Flag && rule.verdict == Verdict::Allow);
+        let mut lines = vec![
+            match authority.mode {
+                Mode::ReadOnly if has_exceptions => "This run is read-only, apart from some changes and commands that the user has allowed.",
+                Mode::ReadOnly => "This run is read-only: you cannot change files, so describe any change that is needed.",
+                Mode::Ask => "The user is asked before each change, and each command that could make one. Just make the call.",
+                Mode::Auto | Mode::Allow => "You may change files in the workspace.",
             }
-            None => format!("<access>\n{files} Commands cannot be run.\n</access>"),
+            .to_owned(),
+            match self.gate.sandbox() {
+                Some(_) => "Commands have no network, and write only where you may and in a private /tmp, which file tools cannot reach.",
+                None => "Commands cannot be run.",
+            }
+            .into(),
+        ];
+        for (is_writable, verb) in [(true, "work in"), (false, "read")] {
+            let is_listed =
+                |folder: &&Folder| folder.kind != FolderKind::Workspace && folder.is_writable == is_writable;
+            let paths: Vec<String> =
+                authority.folders.iter().filter(is_listed).map(|folder| folder.path.display().to_string()).collect();
+            lines.extend((!paths.is_empty()).then(|| format!("You may also {verb}: {}", paths.join(", "))));
         }
+        format!("<access>\n{}\n</access>", lines.join("\n"))
     }
 
     fn rules(&self, emit: Emit<'_>) -> Option<String> {
         let warn = |message| emit(Event::Warning { message });
         let authority = self.gate.authority();
-        let may_read = |path: &Path| authority.is_within_reach(path);
-        let rules = project_rules(&authority.workspace, may_read)
+        let may_read = |path: &Path| authority.may_be_shown(path);
+        let rules = project_rules(authority.workspace(), may_read)
             .inspect_err(|error| warn(format!("{RULES_FILE} was not sent to the model: {error}")))
             .ok()??;
         let mut text = rules.text;

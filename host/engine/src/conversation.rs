@@ -21,6 +21,8 @@ pub struct Conversation {
     told: BTreeMap<String, String>,
     call_ids: HashSet<String>,
     unanswered: Vec<ToolCall>,
+    /// Held back while a call lacks its result, which must come first.
+    notices: Vec<String>,
     /// The calls of the last reply that began an effect.
     begun: HashSet<String>,
 }
@@ -35,7 +37,9 @@ impl Conversation {
                     .push(user(format!("This replaces what you were told earlier:\n\n{}", Section::join(&sections))));
                 self.note(&sections);
             }
-            Entry::Notice { text } => self.messages.push(user(format!("<notice>{text}</notice>"))),
+            Entry::Notice { text } | Entry::Undo { notice: text, .. } => {
+                self.notices.extend(Some(text).filter(|text| !text.is_empty()))
+            }
             Entry::User { content } => self.messages.push(Message::User(content)),
             Entry::Assistant(reply) => {
                 self.unanswered = reply.calls().cloned().collect();
@@ -52,6 +56,9 @@ impl Conversation {
             }
             Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id)),
             Entry::Session { .. } | Entry::TurnStart { .. } | Entry::Outcome { .. } | Entry::TurnEnd { .. } => {}
+        }
+        if self.unanswered.is_empty() {
+            self.messages.extend(self.notices.drain(..).map(|text| user(format!("<notice>{text}</notice>"))));
         }
     }
 

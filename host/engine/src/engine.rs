@@ -3,48 +3,34 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reeve_config::{Config, Model};
-use reeve_gate::Gate;
-use reeve_policy::{Authority, Mode};
+use reeve_config::{Config, Model, Permissions};
+use reeve_gate::{Auditor, Gate};
+use reeve_policy::{Authority, Capability, Decision, Feature, Grant};
 use reeve_runtime::{Component, Runtime};
 use reeve_store::{SessionSummary, Store};
-use reeve_types::SessionId;
+use reeve_types::{Approver, SessionId};
 
 use crate::briefing::Briefer;
 use crate::model::ModelClient;
 use crate::toolbox::Toolbox;
 use crate::{Error, Session, plugins, sessions};
 
-/// How an engine works.
-#[derive(Clone, Debug)]
+/// How an engine works. The default is read-only work with the built-in plugins.
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The folder that tools are confined to.
-    pub workspace: PathBuf,
-    /// What tools may do there.
-    pub mode: Mode,
-    /// Components to load besides the built-in ones, with all that they need.
+    /// What tools may do.
+    pub permissions: Permissions,
+    /// Without one, whatever needs approval is refused.
+    pub approver: Option<Arc<dyn Approver>>,
+    /// Components to load besides the built-in ones.
     pub plugins: Vec<PathBuf>,
     /// Added to the system prompt.
     pub instructions: Option<String>,
-    /// Keeps sessions in memory alone.
+    /// Keeps sessions in memory alone. Their effects are still audited.
     pub ephemeral: bool,
-    /// Recorded with each session as what opened it.
-    pub origin: String,
-}
-
-impl Options {
-    /// Read-only work in `workspace`, with the built-in plugins.
-    pub fn new(workspace: impl Into<PathBuf>) -> Self {
-        Self {
-            workspace: workspace.into(),
-            mode: Mode::ReadOnly,
-            plugins: Vec::new(),
-            instructions: None,
-            ephemeral: false,
-            origin: "sdk".into(),
-        }
-    }
+    /// Recorded with each session as what opened it. The default is `sdk`.
+    pub origin: Option<String>,
 }
 
 /// The root of the git repository that `folder` is in, or else `folder` itself.
@@ -73,43 +59,35 @@ pub struct Engine {
     config: Config,
     options: Options,
     authority: Authority,
-    components: Vec<Arc<Component>>,
+    components: Vec<(Arc<Component>, Grant)>,
     store: Store,
+    audit_store: Result<Store, String>,
 }
 
 impl Engine {
-    /// Checks the workspace and the plugins, and opens the store. Nothing is compiled yet.
+    /// Checks the options and the plugins against the policy, and opens the store. Nothing is
+    /// compiled yet.
     pub fn open(config: Config, options: Options) -> Result<Self, Error> {
-        let unusable = |problem: &dyn std::fmt::Display| {
-            Error::Setup(format!("{} cannot be the workspace: {problem}", options.workspace.display()))
-        };
-        let workspace = options.workspace.canonicalize().map_err(|error| unusable(&error))?;
-        if !workspace.is_dir() || workspace.to_str().is_none() {
-            return Err(unusable(&"it must be a folder whose path is valid UTF-8"));
-        }
-        let plugins = plugins::load(&options.plugins)?;
-
         config.home().create();
-        let private = config.private_paths();
-        if let Some(own) = private.iter().find(|own| workspace.starts_with(own)) {
-            return Err(unusable(&format!("tools may not reach {}, which holds Reeve's own data", own.display())));
-        }
-        let store = if options.ephemeral { Store::in_memory() } else { Store::open(config.home().root()) }?;
+        let authority = authority(&config, &options.permissions)?;
+        let plugins = plugins::permitted(&config, &options.plugins)?;
+        plugins::check_tool_names(&plugins, authority.tools.iter().flatten())?;
+
+        let on_disk = Store::open(config.home().root()).map_err(|error| error.to_string());
+        let store = if options.ephemeral { Store::in_memory()? } else { on_disk.clone().map_err(Error::Storage)? };
         let runtime = Runtime::new(config.home().cache().into())
             .map_err(|fault| Error::Setup(format!("WebAssembly cannot run here: {fault}")))?;
-        let components = plugins.into_iter().map(|plugin| Component::new(runtime.clone(), plugin)).collect();
-        Ok(Self {
-            authority: Authority { workspace, mode: options.mode, private, guarded: config.files() },
-            config,
-            options,
-            components,
-            store,
-        })
+        let load = |plugin| {
+            let grant = plugins::grant(&config, &plugin, Some(&config.workspace().key)).0;
+            (Component::new(runtime.clone(), plugin), grant)
+        };
+        let components = plugins.into_iter().map(load).collect();
+        Ok(Self { config, options, authority, components, store, audit_store: on_disk })
     }
 
     /// Opens a session for this process alone. A new one is stored when its first turn begins.
     pub fn session(&self, choice: SessionChoice) -> Result<Session, Error> {
-        let workspace = self.authority.workspace.to_string_lossy();
+        let workspace = self.authority.workspace().to_string_lossy();
         let (id, stored) = self.find(choice, &workspace)?;
         if let Some(SessionSummary { workspace: other, .. }) =
             stored.as_ref().filter(|stored| stored.workspace != workspace)
@@ -118,14 +96,16 @@ impl Engine {
                 "session {id} belongs to another workspace; continue it with -w {other}"
             )));
         }
-        let model = self.model_client(self.config.model(stored.as_ref().map(|stored| stored.model.as_str()))?)?;
+        let auditor = Auditor::new(&self.config, self.audit_store.clone(), id.clone());
+        let model = self
+            .model_client(self.config.model(stored.as_ref().map(|stored| stored.model.as_str()))?, auditor.clone())?;
         let log = Arc::new(self.store.log(id)?);
-        let gate = Gate::new(self.authority.clone(), log.clone(), self.config.command_environment())
+        let gate = Gate::new(&self.config, self.authority.clone(), log.clone(), auditor, self.options.approver.clone())
             .map_err(|error| Error::Setup(format!("{workspace} cannot be opened: {error}")))?;
         let gate = Arc::new(gate);
         let toolbox = Toolbox::new(&self.components, &gate);
         let briefer = Briefer { gate, instructions: self.options.instructions.clone() };
-        Session::open(log, briefer, toolbox, model, self.options.origin.clone())
+        Session::open(log, briefer, toolbox, model, self.options.origin.clone().unwrap_or("sdk".into()))
     }
 
     fn find(&self, choice: SessionChoice, workspace: &str) -> Result<(SessionId, Option<SessionSummary>), Error> {
@@ -145,20 +125,35 @@ impl Engine {
         Ok((stored.id.clone(), Some(stored)))
     }
 
-    fn model_client(&self, model: Model) -> Result<ModelClient, Error> {
-        let providers =
-            self.components.iter().filter_map(|component| Some((component, component.manifest().provider.as_ref()?)));
-        if let Some((component, manifest)) =
-            providers.clone().find(|(component, _)| component.manifest().name == model.plugin)
-        {
-            return ModelClient::new(component.clone(), manifest, model);
-        }
-        let known: Vec<&str> = providers.map(|(component, _)| component.manifest().name.as_str()).collect();
-        Err(Error::Setup(format!(
-            "providers.{}.type is `{}`, and no plugin of that name is a provider; use {}, or load one with --plugin",
-            model.provider,
-            model.plugin,
-            known.join(" or ")
-        )))
+    fn model_client(&self, model: Model, auditor: Arc<Auditor>) -> Result<ModelClient, Error> {
+        let providers = self
+            .components
+            .iter()
+            .filter_map(|(component, grant)| Some((component, grant, component.manifest().provider.as_ref()?)));
+        let Some((component, grant, manifest)) =
+            providers.clone().find(|found| found.0.manifest().name == model.plugin)
+        else {
+            let known: Vec<&str> = providers.map(|found| found.0.manifest().name.as_str()).collect();
+            return Err(Error::Setup(format!(
+                "providers.{}.type is `{}`, and no provider plugin of that name is loaded; there are [{}], and --plugin loads another",
+                model.provider,
+                model.plugin,
+                known.join(", ")
+            )));
+        };
+        let admitted =
+            self.authority.admits(&component.plugin().whole_holder(grant), &Capability::Use(Feature::Provider));
+        admitted.map_err(|Decision { reason, remedy, .. }| {
+            let remedy = remedy.map(|remedy| format!("\n{remedy}")).unwrap_or_default();
+            Error::Setup(format!("the plugin {} may not be a provider: {reason}{remedy}", model.plugin))
+        })?;
+        ModelClient::new(component.clone(), manifest, model, auditor)
     }
+}
+
+/// All that bounds tools, whatever their plugin.
+pub(crate) fn authority(config: &Config, permissions: &Permissions) -> Result<Authority, Error> {
+    let mut authority = config.authority(permissions)?;
+    reeve_gate::protect_git(&mut authority);
+    Ok(authority)
 }

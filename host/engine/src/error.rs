@@ -10,6 +10,9 @@ pub enum Error {
     /// The options, the configuration or a plugin cannot be used.
     #[error("{0}")]
     Setup(String),
+    /// Undoing would lose changes made since to these files, so nothing was done.
+    #[error("nothing was undone, as these files have changed since:\n  {}", .0.join("\n  "))]
+    Changed(Vec<String>),
     /// The database cannot be used, or another process has the session.
     #[error("{0}")]
     Storage(String),

@@ -4,7 +4,7 @@
 //! use reeve_engine::{CancellationToken, Config, Engine, Options, Overrides, SessionChoice, Turn};
 //!
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//! let engine = Engine::open(Config::load(&Overrides::default())?, Options::new("."))?;
+//! let engine = Engine::open(Config::load(".", &Overrides::default())?, Options::default())?;
 //! let mut session = engine.session(SessionChoice::New)?;
 //! let turn = Turn::new("What does this project do?");
 //! let result = session.run(turn, |event| eprintln!("{event:?}"), CancellationToken::new()).await;
@@ -14,6 +14,8 @@
 //! ```
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod admin;
 mod briefing;
 mod conversation;
 mod engine;
@@ -26,16 +28,19 @@ mod sessions;
 mod toolbox;
 mod turn;
 
-pub use reeve_config::{Config, ConfigError, Overrides};
+pub use reeve_config::{AddedFolder, Config, ConfigError, Overrides, Permissions};
 pub use reeve_policy::Mode;
 pub use reeve_store::SessionSummary;
-pub use reeve_types::{Denial, DeniedBy, Event, Failure, FailureKind, Limit, SessionId, Status, TurnResult, Usage};
+pub use reeve_types::{
+    Answer, Approver, AuditRecord, BoxFuture, Decider, Denial, Event, Failure, FailureKind, Limit, Proposal, Question,
+    Remember, SessionId, Status, TurnResult, Usage,
+};
 pub use tokio_util::sync::CancellationToken;
 
 pub use crate::engine::{Engine, Options, SessionChoice, default_workspace};
 pub use crate::error::Error;
 pub use crate::session::Session;
-pub use crate::sessions::Sessions;
+pub use crate::sessions::{Sessions, Undone};
 pub use crate::turn::{Attachment, Turn};
 
 /// Where a turn's events go.

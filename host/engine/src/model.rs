@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reeve_config::Model;
-use reeve_gate::{ModelError, ModelGate, ModelRequest, ModelResponse, Route};
+use reeve_gate::{Auditor, ModelError, ModelGate, ModelRequest, ModelResponse, Route};
 use reeve_package::ProviderManifest;
 use reeve_runtime::{Component, Fault, ModelEvent, Position, ProviderError, Translator};
 use reeve_types::{Event, Failure, FailureKind, Stop, text};
@@ -38,6 +38,7 @@ struct Kept {
 /// Why one attempt gave no reply.
 enum Setback {
     Plugin(String),
+    Unaudited(String),
     Network { message: String, is_permanent: bool },
     Server { status: Option<u16>, error: ProviderError },
 }
@@ -52,6 +53,7 @@ impl From<ModelError> for Setback {
     fn from(error: ModelError) -> Self {
         match error {
             ModelError::Refused(reason) => Self::Plugin(reason),
+            ModelError::Unaudited(reason) => Self::Unaudited(reason),
             ModelError::Network { message, is_permanent } => Self::Network { message, is_permanent },
         }
     }
@@ -72,10 +74,16 @@ impl Setback {
 }
 
 impl ModelClient {
-    pub fn new(component: Arc<Component>, manifest: &ProviderManifest, model: Model) -> Result<Self, Error> {
+    pub fn new(
+        component: Arc<Component>,
+        manifest: &ProviderManifest,
+        model: Model,
+        auditor: Arc<Auditor>,
+    ) -> Result<Self, Error> {
         let ProviderManifest { paths, key } = manifest.clone();
         let route = Route { paths, key_header: key.header, key_prefix: key.prefix };
-        let gate = ModelGate::new(model, route).map_err(|error| Error::Setup(error.to_string()))?;
+        let gate = ModelGate::new(model, route, component.actor(), auditor)
+            .map_err(|error| Error::Setup(error.to_string()))?;
         Ok(Self { component, gate, kept: Kept::default() })
     }
 
@@ -133,6 +141,7 @@ impl ModelClient {
                 FailureKind::Plugin,
                 format!("the provider plugin {} failed: {reason}", self.component.manifest().name),
             ),
+            Setback::Unaudited(reason) => (FailureKind::Storage, reason.clone()),
             Setback::Network { message, .. } => (FailureKind::Network, message.clone()),
             Setback::Server { status, error } => {
                 let what = status.map_or("reported an error".into(), |status| format!("answered {status}"));
@@ -146,7 +155,9 @@ impl ModelClient {
     fn advice(&self, setback: &Setback) -> String {
         let Model { provider, id, key, context_window, .. } = self.gate.model();
         let (status, error) = match setback {
-            Setback::Plugin(_) | Setback::Network { is_permanent: true, .. } => return String::new(),
+            Setback::Plugin(_) | Setback::Unaudited(_) | Setback::Network { is_permanent: true, .. } => {
+                return String::new();
+            }
             Setback::Network { .. } => {
                 return format!("\nCheck the network, and that a server is running at providers.{provider}.base_url.");
             }

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use reeve_config::Config;
 use reeve_package::{MAX_PLUGIN_BYTES, Plugin};
+use reeve_policy::Grant;
 
 use crate::Error;
 
@@ -24,7 +26,40 @@ pub fn load(files: &[PathBuf]) -> Result<Vec<Plugin>, Error> {
     Ok(plugins)
 }
 
-fn read(file: &Path) -> Result<Plugin, String> {
+/// Those that every policy admits. A file that one does not is an error, as it was asked for by name.
+pub fn permitted(config: &Config, files: &[PathBuf]) -> Result<Vec<Plugin>, Error> {
+    let mut permitted = Vec::new();
+    for plugin in load(files)? {
+        match config.policies().iter().try_for_each(|policy| policy.check_plugin(&plugin.id())) {
+            Ok(()) => permitted.push(plugin),
+            Err(refusal) if plugin.id().digest.is_some() || files.is_empty() => return Err(Error::Setup(refusal)),
+            Err(_) => {}
+        }
+    }
+    Ok(permitted)
+}
+
+/// What the plugin has in a workspace, or with `None` in all, and where that is written. With no
+/// record it has what it needs: it is built in, or was loaded by name for this run.
+pub fn grant(config: &Config, plugin: &Plugin, workspace: Option<&str>) -> (Grant, String) {
+    let recorded = config.ledgers().iter().find_map(|(file, ledger)| {
+        let record = ledger.record(&plugin.id(), workspace)?;
+        let scope = if record.workspace.is_some() { "this workspace" } else { "all workspaces" };
+        Some((record.grant(), format!("{}, for {scope}", file.path().display())))
+    });
+    recorded.unwrap_or_else(|| (Grant::of(plugin.manifest.needs().cloned()), "its manifest".into()))
+}
+
+pub fn check_tool_names<'a>(plugins: &[Plugin], mut names: impl Iterator<Item = &'a String>) -> Result<(), Error> {
+    let known: Vec<&str> =
+        plugins.iter().flat_map(|plugin| &plugin.manifest.tools).map(|tool| tool.name.as_str()).collect();
+    match names.find(|name| !known.contains(&name.as_str())) {
+        Some(name) => Err(Error::Setup(format!("--tools: there is no tool `{name}`; there are {}", known.join(", ")))),
+        None => Ok(()),
+    }
+}
+
+pub fn read(file: &Path) -> Result<Plugin, String> {
     let mut bytes = Vec::new();
     File::open(file)
         .and_then(|file| file.take(MAX_PLUGIN_BYTES + 1).read_to_end(&mut bytes))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reeve_gate::History;
 use reeve_store::Log;
 use reeve_types::{Entry, Failure, FailureKind, SessionId, text};
 
@@ -32,12 +33,15 @@ impl Session {
         origin: String,
     ) -> Result<Self, Error> {
         let mut conversation = Conversation::default();
-        log.replay(|entry| {
+        let mut history = History::default();
+        log.replay(|stamp, entry| {
+            history.note(stamp, &entry);
             if let Entry::ToolResult { seen, .. } = &entry {
                 briefer.gate.remember(seen);
             }
             conversation.apply(entry);
         })?;
+        briefer.gate.recover(&history);
         Ok(Self { log, origin, briefer, conversation, toolbox: Arc::new(toolbox), model })
     }
 
@@ -48,10 +52,11 @@ impl Session {
 
     /// Logs all that comes before a turn's first request, as one transaction.
     pub(crate) fn begin_turn(&mut self, turn: &Turn, emit: Emit<'_>) -> Result<(), Failure> {
+        self.briefer.gate.begin_turn();
         let mut entries = self.conversation.missing_results();
         if self.conversation.is_new() {
             entries.push(Entry::Session {
-                workspace: self.briefer.gate.authority().workspace.to_string_lossy().into(),
+                workspace: self.briefer.gate.workspace().to_string_lossy().into(),
                 front_end: self.origin.clone(),
                 title: text::one_line(&turn.prompt, TITLE_CHARACTERS),
             });

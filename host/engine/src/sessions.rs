@@ -1,12 +1,31 @@
 //! Stored sessions, without opening one for work.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use reeve_config::Home;
+use reeve_config::{Config, Home};
+use reeve_gate::{Auditor, History, UndoError};
 use reeve_store::{SessionSummary, Store};
-use reeve_types::SessionId;
+use reeve_types::{AuditRecord, SessionId};
 
 use crate::Error;
+
+/// What an undo did. Paths in the workspace are relative to it.
+#[derive(Debug, Default, serde::Serialize)]
+#[non_exhaustive]
+pub struct Undone {
+    /// How many turns were taken back.
+    pub turns: usize,
+    /// Files that have their old content and mode again.
+    pub restored: Vec<String>,
+    /// Files that the turns had made.
+    pub removed: Vec<String>,
+    /// The commands of those turns that could write. Nothing that they did is taken back.
+    pub commands: Vec<String>,
+    /// Files, ignored ones aside, that were last changed while one of those commands ran.
+    pub changed_by_commands: Vec<String>,
+    /// Anything else that the user should hear of.
+    pub warnings: Vec<String>,
+}
 
 /// The sessions in Reeve's home.
 pub struct Sessions(Option<Store>);
@@ -33,13 +52,53 @@ impl Sessions {
     pub fn delete(&self, id: &SessionId) -> Result<(), Error> {
         self.0.iter().try_for_each(|store| Ok(store.log(id.clone())?.delete()?))
     }
+
+    /// Takes back what plugins wrote in the session's last `turns` turns that are not undone yet.
+    /// With `force` it does so even where files have changed since. `config` is its workspace's.
+    pub fn undo(&self, session: &SessionSummary, config: &Config, turns: usize, force: bool) -> Result<Undone, Error> {
+        let Some(store) = &self.0 else { return Ok(Undone::default()) };
+        let (log, mut history) = (store.log(session.id.clone())?, History::default());
+        log.replay(|stamp, entry| history.note(stamp, &entry))?;
+        let (auditor, workspace) =
+            (Auditor::new(config, Ok(store.clone()), session.id.clone()), Path::new(&session.workspace));
+        let names = |paths: Vec<PathBuf>| {
+            paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).display().to_string()).collect()
+        };
+        let undone = history.undo(&log, &auditor, workspace, turns, force).map_err(|error| match error {
+            UndoError::Changed(paths) => Error::Changed(names(paths)),
+            UndoError::Failed(problem) => Error::Storage(format!("the undo failed: {problem}")),
+        })?;
+        Ok(Undone {
+            turns: undone.turns,
+            restored: names(undone.restored),
+            removed: names(undone.removed),
+            commands: undone.commands,
+            changed_by_commands: names(undone.changed_by_commands),
+            warnings: auditor.take_warnings(),
+        })
+    }
+
+    /// Hands over the audit records of one session, or of all, oldest first, while `visit` returns
+    /// true. The session may have been deleted, or never stored.
+    pub fn audit(&self, session: Option<&str>, visit: impl FnMut(AuditRecord) -> bool) -> Result<(), Error> {
+        let id = match (session, &self.0) {
+            (None, _) => None,
+            (Some(name), Some(store)) => Some(only(store.audited_sessions(name)?, name)?),
+            (Some(name), None) => Some(only(Vec::new(), name)?),
+        };
+        Ok(self.0.as_ref().map_or(Ok(()), |store| store.audit_trail(id.as_deref(), visit))?)
+    }
 }
 
 pub(crate) fn find(store: Option<&Store>, name: &str) -> Result<SessionSummary, Error> {
-    let mut found = match (store, name.parse()) {
+    let found = match (store, name.parse()) {
         (Some(store), Ok(start)) => store.sessions_named(&start)?,
         _ => Vec::new(),
     };
+    only(found, name)
+}
+
+fn only<T>(mut found: Vec<T>, name: &str) -> Result<T, Error> {
     match found.len() {
         0 => Err(Error::NoSuchSession(format!("there is no session `{name}`; `reeve session list --all` shows them"))),
         1 => Ok(found.remove(0)),

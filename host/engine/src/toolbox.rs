@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use reeve_gate::Gate;
+use reeve_policy::Grant;
 use reeve_runtime::{Component, PluginTools};
 use reeve_types::{Tool, ToolCall, ToolOutput, ToolSource, ToolSpec, text};
 use serde_json::Value;
@@ -14,10 +15,11 @@ const QUOTED_BYTES: usize = 400;
 pub struct Toolbox(Vec<(Tool, Arc<dyn ToolSource>)>);
 
 impl Toolbox {
-    pub fn new(components: &[Arc<Component>], gate: &Arc<Gate>) -> Self {
+    pub fn new(components: &[(Arc<Component>, Grant)], gate: &Arc<Gate>) -> Self {
         let mut tools = Vec::new();
-        for component in components {
-            let source: Arc<dyn ToolSource> = Arc::new(PluginTools::new(component.clone(), gate.clone()));
+        for (component, grant) in components {
+            let source: Arc<dyn ToolSource> =
+                Arc::new(PluginTools::new(component.clone(), gate.clone(), grant.clone()));
             tools.extend(source.tools().into_iter().map(|tool| (tool, source.clone())));
         }
         Self(tools)

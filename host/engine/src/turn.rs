@@ -31,6 +31,8 @@ pub struct Turn {
     pub max_steps: u32,
     /// The longest that the turn may take.
     pub timeout: Option<Duration>,
+    /// Makes the status [`Status::Denied`] if any effect was refused.
+    pub fail_on_denied: bool,
 }
 
 /// Text that comes with a prompt.
@@ -53,7 +55,13 @@ impl Turn {
 
     /// A turn with no attachments and no time limit.
     pub fn new(prompt: impl Into<String>) -> Self {
-        Self { prompt: prompt.into(), attachments: Vec::new(), max_steps: Self::DEFAULT_MAX_STEPS, timeout: None }
+        Self {
+            prompt: prompt.into(),
+            attachments: Vec::new(),
+            max_steps: Self::DEFAULT_MAX_STEPS,
+            timeout: None,
+            fail_on_denied: false,
+        }
     }
 
     pub(crate) fn content(&self) -> Vec<Content> {
@@ -88,7 +96,7 @@ impl Session {
         }
         let mut run = Run { session: self, emit: &on_event, stop, tally: Tally::default() };
         let ending = run.steps(&turn).await;
-        let result = run.finish(ending, cancel.is_cancelled());
+        let result = run.finish(&turn, ending, cancel.is_cancelled());
         on_event(Event::Result(result.clone()));
         result
     }
@@ -123,6 +131,7 @@ impl Run<'_> {
         self.tally.has_begun = true;
         let mut steps = 0_u32;
         loop {
+            self.pass_on_warnings();
             if self.stop.is_cancelled() {
                 return Ok(Ending::Stopped);
             }
@@ -207,7 +216,7 @@ impl Run<'_> {
             title = text::one_line(&format!("{}: {text}", call.name), TITLE_CHARACTERS);
         }
         // Models often give absolute paths, which people need not read.
-        let title = title.replace(&format!(" {}/", self.session.briefer.gate.authority().workspace.display()), " ");
+        let title = title.replace(&format!(" {}/", self.session.briefer.gate.workspace().display()), " ");
         self.tally.changed_files.extend(observed.changed_files);
         for denial in observed.denials {
             (self.emit)(Event::Denied(denial.clone()));
@@ -225,7 +234,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn finish(self, ending: Result<Ending, Failure>, was_cancelled: bool) -> TurnResult {
+    fn pass_on_warnings(&self) {
+        self.session
+            .briefer
+            .gate
+            .take_warnings()
+            .into_iter()
+            .for_each(|message| (self.emit)(Event::Warning { message }));
+    }
+
+    fn finish(self, turn: &Turn, ending: Result<Ending, Failure>, was_cancelled: bool) -> TurnResult {
+        self.pass_on_warnings();
         let Tally { has_begun, answer, usage, denials, changed_files } = self.tally;
         let (status, limit, error) = match ending {
             Ok(Ending::Answered) => (Status::Done, None, None),
@@ -234,6 +253,8 @@ impl Run<'_> {
             Ok(Ending::Stopped) => (Status::Limit, Some(Limit::Time), None),
             Err(failure) => (Status::Failed, None, Some(failure)),
         };
+        let is_denied = turn.fail_on_denied && !denials.is_empty() && matches!(status, Status::Done | Status::Limit);
+        let status = if is_denied { Status::Denied } else { status };
         let end = Entry::TurnEnd { status, usage, limit, error: error.clone() };
         // The conversation is whole without this entry, so its loss changes no outcome.
         if has_begun

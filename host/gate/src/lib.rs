@@ -1,15 +1,20 @@
-//! The one checkpoint: every effect is authorised, journalled and performed here.
+//! The one checkpoint: every effect is authorised, approved, journalled, performed and audited here.
 
 mod apply;
+mod approval;
+mod audit;
 mod error;
+mod folders;
 mod model;
 mod pass;
 mod process;
 mod read;
 mod search;
+mod snapshot;
+mod subject;
+mod undo;
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,55 +22,97 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use reeve_broker::files::Root;
 pub use reeve_broker::files::{Entry, Kind, Line, Query};
 pub use reeve_broker::process::Pipes;
-use reeve_broker::sandbox::Sandbox;
-use reeve_policy::Authority;
+use reeve_config::{Config, LedgerFile};
+use reeve_policy::{Authority, FolderKind};
 use reeve_store::Log;
-use reeve_types::Digest;
-use tempfile::TempDir;
+use reeve_types::{Approver, Digest};
 
 pub use crate::apply::{Action, Change, Expect, Splice};
+pub use crate::audit::{Actor, Auditor};
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::model::{ModelError, ModelGate, ModelRequest, ModelResponse, Route};
 pub use crate::pass::{Caller, Pass};
-pub use crate::process::{Command, Exit, Process, ProcessEvent, ProcessRequest};
+use crate::process::Commands;
+pub use crate::process::{Command, Exit, Process, ProcessEvent, ProcessRequest, protect_git};
 pub use crate::read::{Chunk, Listing};
 pub use crate::search::{FileMatches, Matches, Selection};
+pub use crate::subject::judge;
+pub use crate::undo::{History, UndoError, Undone};
 
 /// The gate of one session. Each tool call goes through it with a [`Pass`].
 pub struct Gate {
-    authority: Authority,
+    /// Replaced whole when the user adds a rule or a folder.
+    authority: Mutex<Arc<Authority>>,
+    workspace: PathBuf,
     root: Root,
     log: Arc<Log>,
-    sandbox: Option<Sandbox>,
+    auditor: Arc<Auditor>,
+    commands: Commands,
+    /// Locked while a question is open, so that the user has one at a time.
+    approver: Option<tokio::sync::Mutex<Arc<dyn Approver>>>,
+    /// Where answers are saved, and the workspace's key there.
+    ledger: (LedgerFile, String),
     /// The content that the session last saw in each file.
     seen: Mutex<HashMap<PathBuf, Digest>>,
     /// What calls have read since the last request, and so the model has yet to see.
     unsent: Mutex<BTreeMap<String, Option<Digest>>>,
-    /// Each plugin's `/tmp`. A shared one would let plugins pass data round their capabilities.
-    temporary: Mutex<HashMap<String, TempDir>>,
 }
 
 impl Gate {
-    /// `environment` is what commands start from, and must hold no key.
-    pub fn new(authority: Authority, log: Arc<Log>, environment: Vec<(OsString, OsString)>) -> io::Result<Self> {
+    pub fn new(
+        config: &Config,
+        authority: Authority,
+        log: Arc<Log>,
+        auditor: Arc<Auditor>,
+        approver: Option<Arc<dyn Approver>>,
+    ) -> io::Result<Self> {
         Ok(Self {
-            root: Root::open(&authority.workspace)?,
-            sandbox: Sandbox::find(&authority.workspace, process::without_terminal(environment)),
+            workspace: authority.workspace().into(),
+            root: Root::open()?,
+            commands: Commands::new(&authority, config.command_environment()),
+            authority: Mutex::new(Arc::new(authority)),
+            approver: approver.map(tokio::sync::Mutex::new),
+            ledger: (config.home().ledger(), config.workspace().key.clone()),
             seen: Mutex::default(),
             unsent: Mutex::default(),
-            temporary: Mutex::default(),
-            authority,
             log,
+            auditor,
         })
     }
 
-    pub fn authority(&self) -> &Authority {
-        &self.authority
+    pub fn authority(&self) -> Arc<Authority> {
+        lock(&self.authority).clone()
     }
 
-    /// The name of what confines commands, if anything can.
-    pub fn sandbox(&self) -> Option<&'static str> {
-        self.sandbox.as_ref().map(|_| "bubblewrap")
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    pub fn can_ask(&self) -> bool {
+        self.approver.is_some()
+    }
+
+    /// What the user should hear of, once.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.auditor.take_warnings()
+    }
+
+    /// Rolls back a list of changes that a crash left half made.
+    pub fn recover(&self, history: &History) {
+        match history.recover(&self.log, &self.auditor, &self.workspace) {
+            Ok(false) => {}
+            Ok(true) => {
+                self.auditor.warn("a change that was half made when Reeve last stopped has been rolled back".into())
+            }
+            Err(error) => {
+                self.auditor.warn(format!("a change that was half made when Reeve last stopped is still so: {error}"))
+            }
+        }
+    }
+
+    /// Drops the folders that were added for the last turn.
+    pub fn begin_turn(&self) {
+        self.amend(|authority| authority.folders.retain(|folder| folder.kind != FolderKind::ForTurn));
     }
 
     /// The results so far are going to the model.
@@ -86,12 +133,15 @@ impl Gate {
 
     /// A resolved path as tools and people are given it.
     pub fn display(&self, path: &Path) -> String {
-        let shown = path.strip_prefix(&self.authority.workspace).unwrap_or(path).to_string_lossy();
-        if shown.is_empty() { ".".into() } else { shown.into() }
+        self.authority().display(path)
+    }
+
+    fn amend(&self, change: impl FnOnce(&mut Authority)) {
+        change(Arc::make_mut(&mut lock(&self.authority)));
     }
 }
 
-/// The maps behind these locks are valid after any panic.
+/// What is behind these locks is valid after any panic.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,11 +1,16 @@
 //! Requests to a model. The origin and the key are added here, beyond any plugin's reach.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use reeve_broker::http::{Client, HttpError, Response};
 use reeve_config::Model;
+use reeve_policy::{Decision, Verdict};
+use reeve_types::Decider;
 use url::Url;
+
+use crate::audit::{Actor, Auditor, Item};
 
 /// These route, frame or authenticate a request, and so are the host's alone.
 const RESERVED_HEADERS: [&str; 11] = [
@@ -47,6 +52,8 @@ pub enum ModelError {
     /// The provider's component asked for something that it may not have.
     #[error("{0}")]
     Refused(String),
+    #[error("{0}")]
+    Unaudited(String),
     #[error("{message}")]
     Network { message: String, is_permanent: bool },
 }
@@ -55,11 +62,19 @@ pub struct ModelGate {
     client: Client,
     model: Model,
     route: Route,
+    actor: Actor,
+    auditor: Arc<Auditor>,
 }
 
 impl ModelGate {
-    pub fn new(model: Model, route: Route) -> Result<Self, ModelError> {
-        Ok(Self { client: Client::new().map_err(|error| network(&model.base_url, &error))?, model, route })
+    pub fn new(model: Model, route: Route, actor: Actor, auditor: Arc<Auditor>) -> Result<Self, ModelError> {
+        Ok(Self {
+            client: Client::new().map_err(|error| network(&model.base_url, &error))?,
+            model,
+            route,
+            actor,
+            auditor,
+        })
     }
 
     pub fn model(&self) -> &Model {
@@ -80,10 +95,40 @@ impl ModelGate {
         &self,
         ModelRequest { path, mut headers, body }: ModelRequest,
     ) -> Result<ModelResponse<'_>, ModelError> {
-        if !self.route.paths.contains(&path) {
-            return Err(ModelError::Refused(format!(
-                "it asked for the path {path:?}, which its manifest does not list"
-            )));
+        let target = format!("{} at {}", self.model.name, self.address());
+        let item =
+            |decision| Item { actor: Some(&self.actor), capability: "provider".into(), target: &target, decision };
+        let (granted, overreaching) =
+            (Decision::new(Verdict::Allow, Decider::Grant, ""), Decision::deny(Decider::Manifest, ""));
+        if let Err(problem) = self.check(&path, &headers) {
+            // The refusal stands whether or not it can be recorded.
+            let _ = self.auditor.record(item(&overreaching), "denied");
+            return Err(ModelError::Refused(problem));
+        }
+        headers.extend(
+            self.model
+                .key
+                .iter()
+                .map(|key| (self.route.key_header.clone(), self.route.key_prefix.clone() + key.expose())),
+        );
+
+        let mut url = self.model.base_url.clone();
+        let base = url.path().trim_end_matches('/');
+        // People paste the whole endpoint as often as its base.
+        url.set_path(&format!("{}{path}", base.strip_suffix(&path).unwrap_or(base)));
+        let record = self.auditor.begin(item(&granted)).map_err(ModelError::Unaudited)?;
+        let sent = self.client.post(url, &headers, body).await;
+        record.conclude(&sent.as_ref().map_or("failed".into(), |response| format!("status {}", response.status())));
+        Ok(ModelResponse {
+            gate: self,
+            response: sent.map_err(|error| network(&self.model.base_url, &error))?,
+            received: 0,
+        })
+    }
+
+    fn check(&self, path: &String, headers: &[(String, String)]) -> Result<(), String> {
+        if !self.route.paths.contains(path) {
+            return Err(format!("it asked for the path {path:?}, which its manifest does not list"));
         }
         let is_reserved = |name: &str| {
             RESERVED_HEADERS.contains(&name) || RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
@@ -91,22 +136,10 @@ impl ModelGate {
         let key_header = self.route.key_header.to_ascii_lowercase();
         let mut names = headers.iter().map(|header| header.0.to_ascii_lowercase());
         let forbidden = names.find(|name| is_reserved(name) || *name == key_header);
-        if let Some(name) =
-            forbidden.or((key_header != "authorization" && is_reserved(&key_header)).then(|| key_header.clone()))
-        {
-            return Err(ModelError::Refused(format!("it asked to set the header {name:?}, which only Reeve may set")));
+        match forbidden.or((key_header != "authorization" && is_reserved(&key_header)).then_some(key_header)) {
+            Some(name) => Err(format!("it asked to set the header {name:?}, which only Reeve may set")),
+            None => Ok(()),
         }
-        headers.extend(
-            self.model.key.iter().map(|key| (key_header.clone(), self.route.key_prefix.clone() + key.expose())),
-        );
-
-        let mut url = self.model.base_url.clone();
-        let base = url.path().trim_end_matches('/');
-        // People paste the whole endpoint as often as its base.
-        url.set_path(&format!("{}{path}", base.strip_suffix(&path).unwrap_or(base)));
-        let response =
-            self.client.post(url, &headers, body).await.map_err(|error| network(&self.model.base_url, &error))?;
-        Ok(ModelResponse { gate: self, response, received: 0 })
     }
 }
 

@@ -1,31 +1,32 @@
 //! One tool call's way through the gate.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use reeve_broker::files::{LastLink, resolve};
-use reeve_policy::{Access, Capability, Refusal, Request};
-use reeve_types::{Denial, Digest, Effect, Entry, Observed, text};
+use reeve_policy::{Capability, Decision, Holder, Verdict};
+use reeve_types::{Decider, Denial, Digest, Effect, Entry, Observed, Proposal};
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::{Actor, Item, OpenRecord};
+use crate::subject::Subject;
 use crate::{Error, ErrorKind, Gate, Result, lock};
 
 /// `PATH_MAX`. It also bounds the work of resolving one.
 const MAX_PATH_BYTES: usize = 4096;
 /// A plugin that keeps asking must not fill the host's memory or the user's screen.
 const MAX_DENIALS: usize = 16;
-/// Nor the disk, through the journal.
+/// Nor the disk, through the journal or the audit trail.
 const MAX_JOURNALLED_EFFECTS: u32 = 1000;
-/// How much of a refused command is quoted.
-const QUOTED_CHARACTERS: usize = 200;
+const MAX_AUDITED: usize = 20_000;
 
 /// Who is asking.
-#[derive(Clone)]
 pub struct Caller {
     pub call_id: String,
-    pub plugin: String,
-    pub capabilities: Arc<[Capability]>,
+    pub actor: Actor,
+    pub holder: Arc<Holder>,
 }
 
 pub struct Pass {
@@ -34,34 +35,61 @@ pub struct Pass {
     pub(crate) cancel: CancellationToken,
     /// Each file's content as this call first read it.
     pub(crate) reads: HashMap<PathBuf, Digest>,
+    /// What the user has let this call read.
+    pub(crate) approved: HashSet<PathBuf>,
     pub(crate) observed: Observed,
+    /// What commands made where they may not, and the names that it was moved to.
+    pub(crate) set_aside: Arc<Mutex<Vec<(PathBuf, PathBuf)>>>,
+    /// Time spent waiting for the user.
+    pub(crate) waited: Duration,
+    /// The reads and refusals on record, each of which is recorded once for a call.
+    audited: HashSet<(String, String)>,
     effects: u32,
 }
 
 impl Pass {
     pub fn new(gate: Arc<Gate>, caller: Caller, cancel: CancellationToken) -> Self {
-        Self { gate, caller, cancel, reads: HashMap::new(), observed: Observed::default(), effects: 0 }
+        let (reads, approved, observed, set_aside, waited, audited) = Default::default();
+        Self { gate, caller, cancel, reads, approved, observed, set_aside, waited, audited, effects: 0 }
     }
 
     pub fn gate(&self) -> &Gate {
         &self.gate
     }
 
-    /// Refuses a call at the door if the tool lacks something that it cannot work without.
-    pub fn require(&mut self, capability: &Capability) -> Result<()> {
-        let decision = self.gate.authority.admits(capability);
-        decision.map_err(|refusal| self.refuse("use this tool", capability.to_string(), &refusal))
+    pub fn take_time_waited(&mut self) -> Duration {
+        std::mem::take(&mut self.waited)
     }
 
-    /// Ends the call. A failed call showed the model an error and not the files that it read.
-    pub fn finish(mut self, succeeded: bool) -> Observed {
+    /// Decides on the call itself. `essentials` are the needs that the tool cannot work without.
+    pub async fn admit(&mut self, essentials: &[Capability], arguments: &str) -> Result<()> {
+        let tool = self.caller.holder.tool.clone();
+        let call = Subject::Call { tool: tool.clone() };
+        let decision = self.screen(&call)?;
+        for need in essentials {
+            let admitted = self.gate.authority().admits(&self.caller.holder, need);
+            admitted.map_err(|refusal| self.refuse(&Subject::Other(need.clone()), &refusal))?;
+        }
+        if decision.verdict == Verdict::Ask {
+            let decision =
+                self.approve(&[(&call, decision)], Proposal::Call { tool, arguments: arguments.into() }).await?;
+            self.record(&call, &decision, "allowed")?;
+        }
+        Ok(())
+    }
+
+    /// Ends the call, whose processes must be gone. Also gives what the model must be told
+    /// whatever the tool says. A failed call showed it an error, and not the files that it read.
+    pub fn finish(mut self, succeeded: bool) -> (Observed, Vec<String>) {
+        let set_aside = std::mem::take(&mut *lock(&self.set_aside));
+        let notes = set_aside.into_iter().map(|(place, aside)| self.report_set_aside(place, &aside)).collect();
         // What it wrote counts at once, so that the next edit of the same reply can build on it.
         self.gate.remember(&self.observed.seen);
         for (path, digest) in self.reads.into_iter().filter(|_| succeeded) {
             self.observed.seen.entry(path.to_string_lossy().into()).or_insert(Some(digest));
         }
         lock(&self.gate.unsent).extend(self.observed.seen.clone());
-        self.observed
+        (self.observed, notes)
     }
 
     pub(crate) fn resolve(&self, path: &str, last: LastLink) -> Result<PathBuf> {
@@ -71,103 +99,118 @@ impl Pass {
         if path.len() > MAX_PATH_BYTES || path.contains('\0') {
             return Err(Error::invalid(format!("A path has at most {MAX_PATH_BYTES} bytes, and no NUL.")));
         }
-        // Taken literally, this would make a folder named `~`, which is perilous to remove.
-        let home = Path::new(path).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let spelled = home.as_deref().unwrap_or(Path::new(path));
-        resolve(self.gate.root.path(), spelled, last).map_err(|error| Error::io(path, &error))
+        resolve(&self.gate.workspace, &from_home(path), last).map_err(|error| Error::io(path, &error))
     }
 
-    /// The place that `path` leads to, if the caller may have that access to it.
-    pub(crate) fn file(&mut self, access: Access, path: &str, last: LastLink) -> Result<PathBuf> {
-        let place = self.resolve(path, last)?;
-        self.authorise(Request::File(access, &place), path)?;
-        Ok(place)
-    }
-
-    /// The place that `path` leads to, if the caller may read it or anything in it.
-    pub(crate) fn entrance(&mut self, path: &str) -> Result<PathBuf> {
-        let place = self.resolve(path, LastLink::Follow)?;
-        self.authorise(Request::Enter(&place), path)?;
-        Ok(place)
-    }
-
-    /// `subject` is the path or command as the tool gave it. Where a link leads is not the
-    /// model's to know unless it may go there.
-    pub(crate) fn authorise(&mut self, request: Request<'_>, subject: &str) -> Result<()> {
+    /// Refuses what is denied. What it gives may still need the user's approval.
+    pub(crate) fn screen(&mut self, subject: &Subject) -> Result<Decision> {
         if self.cancel.is_cancelled() {
-            return Err(Error::new(ErrorKind::Denied, "The turn was interrupted before this could happen."));
+            return Err(interrupted());
         }
-        self.gate.authority.decide(&self.caller.capabilities, request).map_err(|refusal| {
-            let subject = text::one_line(subject, QUOTED_CHARACTERS);
-            let (verb, target) = match request {
-                Request::File(Access::Read, path) | Request::Enter(path) => ("read", self.gate.display(path)),
-                Request::File(Access::Write, path) => ("write", self.gate.display(path)),
-                Request::Program(_) | Request::Script(_) => ("run", subject.clone()),
-            };
-            self.refuse(&format!("{verb} {subject}"), format!("{verb}:{target}"), &refusal)
-        })
+        if self.audited.len() >= MAX_AUDITED {
+            return Err(Error::invalid(format!("One call may reach for at most {MAX_AUDITED} files.")));
+        }
+        let decision = subject.decide(&self.gate.authority(), &self.caller.holder);
+        if decision.verdict == Verdict::Deny { Err(self.refuse(subject, &decision)) } else { Ok(decision) }
     }
 
-    pub(crate) fn refuse(&mut self, action: &str, capability: String, refusal: &Refusal) -> Error {
+    pub(crate) fn refuse(&mut self, subject: &Subject, decision: &Decision) -> Error {
+        let capability = subject.capability(&self.gate.authority());
+        if decision.by != Decider::Audit && self.audited.insert((subject.target(), capability.clone())) {
+            // The refusal stands whether or not it can be recorded.
+            let _ = self.gate.auditor.record(self.item(subject, &subject.target(), decision), "denied");
+        }
         let denial = Denial {
             id: self.caller.call_id.clone(),
-            plugin: self.caller.plugin.clone(),
+            plugin: self.caller.actor.name.clone(),
             capability,
-            by: refusal.by,
-            remedy: refusal.remedy.map(String::from),
+            by: decision.by,
+            source: decision.source.clone(),
+            remedy: decision.remedy.clone(),
         };
         if self.observed.denials.len() < MAX_DENIALS && !self.observed.denials.contains(&denial) {
             self.observed.denials.push(denial);
         }
-        Error::new(ErrorKind::Denied, format!("Not allowed to {action}: {}.", refusal.reason))
+        Error::new(
+            ErrorKind::Denied,
+            format!("Not allowed to {}: {}.", subject.action(), decision.reason.trim_end_matches('.')),
+        )
     }
 
-    /// Commits the intent. An effect that cannot be recorded does not happen.
-    pub(crate) fn journal(&mut self, effect: Effect) -> Result<Journalled> {
+    /// Audits an effect that changes nothing, before the plugin has its result.
+    pub(crate) fn record(&mut self, subject: &Subject, decision: &Decision, outcome: &str) -> Result<()> {
+        let key = (subject.target(), outcome.to_owned());
+        if !self.audited.contains(&key) {
+            let recorded = self.gate.auditor.record(self.item(subject, &key.0, decision), outcome);
+            recorded.map_err(|problem| self.unaudited(subject, problem))?;
+            self.audited.insert(key);
+        }
+        Ok(())
+    }
+
+    /// Commits the audit records, the intent and its snapshots. An effect that cannot be recorded
+    /// does not happen.
+    pub(crate) fn journal(
+        &mut self,
+        cleared: &[(&Subject, Decision)],
+        effect: Effect,
+        snapshots: Vec<(&Digest, &[u8])>,
+    ) -> Result<Journalled> {
         self.effects += 1;
         if self.effects > MAX_JOURNALLED_EFFECTS {
             return Err(Error::invalid(format!("One call may have at most {MAX_JOURNALLED_EFFECTS} effects.")));
         }
-        let entry = Entry::Intent { call_id: self.caller.call_id.clone(), plugin: self.caller.plugin.clone(), effect };
-        match self.gate.log.append(&[entry]) {
-            Ok(intent) => Ok(Journalled { gate: self.gate.clone(), intent }),
+        let mut records = Vec::new();
+        for (subject, decision) in cleared {
+            let begun = self.gate.auditor.begin(self.item(subject, &subject.target(), decision));
+            records.push(begun.map_err(|problem| self.unaudited(subject, problem))?);
+        }
+        let entry =
+            Entry::Intent { call_id: self.caller.call_id.clone(), plugin: self.caller.actor.name.clone(), effect };
+        match self.gate.log.append_with(&[entry], snapshots) {
+            Ok(intent) => Ok(Journalled { gate: self.gate.clone(), intent, records }),
             Err(error) => {
+                records.into_iter().for_each(|record| record.conclude("failed"));
                 Err(Error::new(ErrorKind::Io, format!("Nothing was done, as it could not be recorded: {error}.")))
             }
         }
     }
+
+    fn item<'a>(&'a self, subject: &Subject, target: &'a str, decision: &'a Decision) -> Item<'a> {
+        Item {
+            actor: Some(&self.caller.actor),
+            capability: subject.capability(&self.gate.authority()),
+            target,
+            decision,
+        }
+    }
+
+    fn unaudited(&mut self, subject: &Subject, problem: String) -> Error {
+        self.refuse(subject, &Decision::deny(Decider::Audit, "it could not be put on record").with_remedy(problem))
+    }
+}
+
+pub(crate) fn interrupted() -> Error {
+    Error::new(ErrorKind::Denied, "The turn was interrupted before this could happen.")
+}
+
+/// Taken literally, `~` would make a folder of that name, which is perilous to remove.
+pub(crate) fn from_home(path: &str) -> PathBuf {
+    let home = Path::new(path).strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    home.unwrap_or(path.into())
 }
 
 /// An effect whose outcome is still to be recorded.
 pub(crate) struct Journalled {
     gate: Arc<Gate>,
     intent: u64,
+    records: Vec<OpenRecord>,
 }
 
 impl Journalled {
     pub(crate) fn conclude(self, outcome: String) {
+        self.records.into_iter().for_each(|record| record.conclude(&outcome));
         // The effect has happened. If the log has failed, saving the call's result will say so.
         let _ = self.gate.log.append(&[Entry::Outcome { intent: self.intent, outcome }]);
-    }
-}
-
-/// Judges what a listing or a walk finds, which is left out rather than refused.
-#[derive(Clone)]
-pub(crate) struct Sight {
-    pub(crate) gate: Arc<Gate>,
-    capabilities: Arc<[Capability]>,
-}
-
-impl Sight {
-    pub(crate) fn of(pass: &Pass) -> Self {
-        Self { gate: pass.gate.clone(), capabilities: pass.caller.capabilities.clone() }
-    }
-
-    pub(crate) fn has_file(&self, path: &Path) -> bool {
-        self.gate.authority.decide(&self.capabilities, Request::File(Access::Read, path)).is_ok()
-    }
-
-    pub(crate) fn has_folder(&self, path: &Path) -> bool {
-        self.gate.authority.decide(&self.capabilities, Request::Enter(path)).is_ok()
     }
 }

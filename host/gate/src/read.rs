@@ -1,10 +1,14 @@
 //! Looking at one file or folder.
 
-use reeve_broker::files::{Entry, Kind, LastLink};
-use reeve_policy::{Access, Request};
-use reeve_types::Digest;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::pass::Sight;
+use reeve_broker::files::{Entry, Kind, LastLink};
+use reeve_policy::{Access, Authority, Decision, Holder, Request, Verdict};
+use reeve_types::{Decider, Digest, Proposal};
+
+use crate::subject::Subject;
 use crate::{Error, ErrorKind, Pass, Result};
 
 /// Bounds what one host call copies into a plugin.
@@ -23,41 +27,27 @@ pub struct Listing {
 }
 
 impl Pass {
-    pub fn stat(&mut self, path: &str) -> Result<Entry> {
-        let place = self.entrance(path)?;
-        let entry = self.gate.root.stat(&place);
-        if !entry.as_ref().is_ok_and(|entry| entry.kind == Kind::Directory) {
-            self.authorise(Request::File(Access::Read, &place), path)?;
-        }
-        entry.map_err(|error| Error::io(path, &error))
+    pub async fn stat(&mut self, path: &str) -> Result<Entry> {
+        self.look(path, "examined").await
     }
 
-    pub fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Chunk> {
-        let place = self.file(Access::Read, path, LastLink::Follow)?;
-        let failed = |error| Error::io(path, &error);
-        let mut file = self.gate.root.open_file(&place).map_err(failed)?;
-        let length = u64::from(length.min(MAX_READ_BYTES));
-        let (digest, content) = match self.reads.get(&place) {
-            Some(digest) => (digest.clone(), None),
-            None => file.identify().map_err(failed)?,
-        };
-        let bytes = match content {
-            Some(mut content) if offset == 0 => {
-                content.truncate(length as usize);
-                content
-            }
-            _ => file.read(offset, length).map_err(failed)?,
-        };
-        self.reads.insert(place, digest.clone());
-        Ok(Chunk { bytes, size: file.size(), digest })
+    pub async fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Chunk> {
+        let place = self.resolve(path, LastLink::Follow)?;
+        let subject = Subject::File { access: Access::Read, place: place.clone(), spelled: path.into() };
+        let decision = self.clear_reading(&subject, &place).await?;
+        let chunk = self.read_chunk(&place, offset, length.min(MAX_READ_BYTES).into());
+        self.record(&subject, &decision, if chunk.is_ok() { "done" } else { "failed" })?;
+        let chunk = chunk.map_err(|error| Error::io(path, &error))?;
+        self.reads.insert(place, chunk.digest.clone());
+        Ok(chunk)
     }
 
-    pub fn list(&mut self, path: &str) -> Result<Listing> {
-        let folder = self.stat(path)?;
+    pub async fn list(&mut self, path: &str) -> Result<Listing> {
+        let folder = self.look(path, "listed").await?;
         if folder.kind != Kind::Directory {
             return Err(Error::new(ErrorKind::WrongKind, format!("{path} is a file, not a folder.")));
         }
-        let sight = Sight::of(self);
+        let sight = Sight::of(self, Verdict::Ask);
         let is_visible = |entry: &Entry| match entry.kind {
             Kind::Directory => sight.has_folder(&entry.path),
             _ => sight.has_file(&entry.path),
@@ -67,5 +57,73 @@ impl Pass {
         let mut entries: Vec<Entry> = visible.by_ref().take(MAX_LISTED_ENTRIES).collect();
         entries.sort_unstable_by(|left, right| left.path.cmp(&right.path));
         Ok(Listing { entries, truncated: visible.next().is_some() })
+    }
+
+    /// What is at `path`, if the caller may read it or anything in it. `outcome` is for the record.
+    pub(crate) async fn look(&mut self, path: &str, outcome: &str) -> Result<Entry> {
+        let place = self.resolve(path, LastLink::Follow)?;
+        let mut subject = Subject::Enter { place: place.clone(), spelled: path.into() };
+        self.screen(&subject)?;
+        let entry = self.gate.root.stat(&place);
+        if !entry.as_ref().is_ok_and(|entry| entry.kind == Kind::Directory) {
+            subject = Subject::File { access: Access::Read, place: place.clone(), spelled: path.into() };
+        }
+        let decision = self.clear_reading(&subject, &place).await?;
+        self.record(&subject, &decision, if entry.is_ok() { outcome } else { "failed" })?;
+        entry.map_err(|error| Error::io(path, &error))
+    }
+
+    /// Asks once for a call, however many pieces it reads the file in.
+    async fn clear_reading(&mut self, subject: &Subject, place: &Path) -> Result<Decision> {
+        let decision = self.screen(subject)?;
+        if decision.verdict == Verdict::Allow {
+            return Ok(decision);
+        }
+        if self.approved.contains(place) {
+            return Ok(Decision::new(Verdict::Allow, Decider::User, "the user agreed"));
+        }
+        let proposal = Proposal::Read { path: self.gate.display(place) };
+        let approval = self.approve(&[(subject, decision)], proposal).await?;
+        self.approved.insert(place.into());
+        Ok(approval)
+    }
+
+    fn read_chunk(&self, place: &Path, offset: u64, length: u64) -> io::Result<Chunk> {
+        let mut file = self.gate.root.open_file(place)?;
+        let (digest, content) = match self.reads.get(place) {
+            Some(digest) => (digest.clone(), None),
+            None => file.identify()?,
+        };
+        let bytes = match content {
+            Some(mut content) if offset == 0 => {
+                content.truncate(length as usize);
+                content
+            }
+            _ => file.read(offset, length)?,
+        };
+        Ok(Chunk { bytes, size: file.size(), digest })
+    }
+}
+
+/// Judges what a listing or a walk finds, which is left out rather than refused or asked about.
+#[derive(Clone)]
+pub(crate) struct Sight {
+    authority: Arc<Authority>,
+    holder: Arc<Holder>,
+    /// `Ask` for names, which such a rule does not hide, and `Allow` for content.
+    strictest: Verdict,
+}
+
+impl Sight {
+    pub(crate) fn of(pass: &Pass, strictest: Verdict) -> Self {
+        Self { authority: pass.gate.authority(), holder: pass.caller.holder.clone(), strictest }
+    }
+
+    pub(crate) fn has_file(&self, path: &Path) -> bool {
+        self.authority.decide(&self.holder, Request::File(Access::Read, path)).verdict <= self.strictest
+    }
+
+    pub(crate) fn has_folder(&self, path: &Path) -> bool {
+        self.authority.decide(&self.holder, Request::Enter(path)).verdict <= self.strictest
     }
 }

@@ -1,14 +1,15 @@
 //! Looking through many files, on a thread of its own.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reeve_broker::files::{self, Line, Query, Search};
+use reeve_policy::Verdict;
 use tokio_util::sync::CancellationToken;
 
-use crate::pass::Sight;
-use crate::read::MAX_LISTED_ENTRIES;
-use crate::{Error, ErrorKind, Listing, Pass, Result};
+use crate::read::{MAX_LISTED_ENTRIES, Sight};
+use crate::{Error, ErrorKind, Gate, Listing, Pass, Result};
 
 /// After this, what has been found is of more use than a longer wait.
 const MAX_TIME: Duration = Duration::from_secs(30);
@@ -34,6 +35,7 @@ pub struct Matches {
 
 struct Walk {
     selection: files::Selection,
+    gate: Arc<Gate>,
     sight: Sight,
     cancel: CancellationToken,
     deadline: Instant,
@@ -55,10 +57,10 @@ impl Walk {
 
 impl Pass {
     pub async fn walk(&mut self, selection: Selection) -> Result<Listing> {
-        let walk = self.start_walk(&selection)?;
+        let walk = self.start_walk(&selection, "listed", Verdict::Ask).await?;
         let limit = MAX_LISTED_ENTRIES.min(selection.limit as usize);
         in_background(move || {
-            let mut found = walk.files().filter_map(|path| walk.sight.gate.root.stat(&path).ok());
+            let mut found = walk.files().filter_map(|path| walk.gate.root.stat(&path).ok());
             let entries = found.by_ref().take(limit).collect();
             Ok(Listing { entries, truncated: found.next().is_some() || walk.is_over() })
         })
@@ -66,7 +68,7 @@ impl Pass {
     }
 
     pub async fn search(&mut self, selection: Selection, query: Query) -> Result<Matches> {
-        let walk = self.start_walk(&selection)?;
+        let walk = self.start_walk(&selection, "searched", Verdict::Allow).await?;
         check_length(&query.pattern)?;
         in_background(move || {
             let mut search = Search::new(&query, selection.limit.min(MAX_MATCHES)).map_err(|error| {
@@ -77,7 +79,7 @@ impl Pass {
             })?;
             let mut files = Vec::new();
             for path in walk.files() {
-                let Ok(file) = walk.sight.gate.root.open_file(&path) else { continue };
+                let Ok(file) = walk.gate.root.open_file(&path) else { continue };
                 let lines = search.file(&file);
                 files.extend((!lines.is_empty()).then_some(FileMatches { path, lines }));
                 if search.is_truncated() {
@@ -89,12 +91,24 @@ impl Pass {
         .await
     }
 
-    fn start_walk(&mut self, Selection { path, glob, .. }: &Selection) -> Result<Walk> {
-        let start = self.stat(path)?.path;
+    async fn start_walk(
+        &mut self,
+        Selection { path, glob, .. }: &Selection,
+        outcome: &str,
+        strictest: Verdict,
+    ) -> Result<Walk> {
+        let start = self.look(path, outcome).await?.path;
+        let sight = Sight::of(self, if self.approved.contains(&start) { Verdict::Ask } else { strictest });
         glob.as_deref().map_or(Ok(()), check_length)?;
-        let selection = files::Selection::new(self.gate.root.path(), start, glob.as_deref())
+        let selection = files::Selection::new(&self.gate.workspace, start, glob.as_deref())
             .map_err(|error| Error::invalid(format!("The glob is not valid: {}.", error.kind())))?;
-        Ok(Walk { selection, sight: Sight::of(self), cancel: self.cancel.clone(), deadline: Instant::now() + MAX_TIME })
+        Ok(Walk {
+            selection,
+            sight,
+            gate: self.gate.clone(),
+            cancel: self.cancel.clone(),
+            deadline: Instant::now() + MAX_TIME,
+        })
     }
 }
 

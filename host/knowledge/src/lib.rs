@@ -24,7 +24,7 @@ pub fn project_rules(workspace: &Path, may_read: impl Fn(&Path) -> bool) -> io::
         result => result?,
     };
     if !may_read(&path) {
-        return Err(io::Error::other("it links to a file that tools may not read"));
+        return Err(io::Error::other("it is, or links to, a file that tools may not read"));
     }
     if !path.is_file() {
         return Err(io::Error::other("it is not a regular file"));

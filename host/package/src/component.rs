@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use reeve_policy::Capability;
+use reeve_policy::{Capability, Feature, Grant, Holder, PluginId};
 use reeve_types::Digest;
 use wasmparser::{Parser, Payload};
 
-use crate::Manifest;
+use crate::{Manifest, ToolManifest};
 
 /// Bounds the time and memory of a compile, with room for a bundled interpreter.
 pub const MAX_PLUGIN_BYTES: u64 = 64 << 20;
@@ -22,6 +22,7 @@ pub struct Plugin {
     /// Covers the code and the manifest alike.
     pub digest: Digest,
     pub bytes: Cow<'static, [u8]>,
+    is_built_in: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +52,29 @@ impl Plugin {
 
     /// For a component inside the binary, whose digest was taken when it was built.
     pub fn embedded(bytes: &'static [u8], digest: &str) -> Result<Self, InvalidPlugin> {
-        Self::with_digest(Digest::from_hex(digest), bytes.into())
+        Ok(Self { is_built_in: true, ..Self::with_digest(Digest::from_hex(digest), bytes.into())? })
+    }
+
+    pub fn id(&self) -> PluginId {
+        PluginId {
+            name: self.manifest.name.clone(),
+            digest: (!self.is_built_in).then(|| format!("sha256:{}", self.digest)),
+        }
+    }
+
+    pub fn holder(&self, tool: &ToolManifest, grant: &Grant) -> Holder {
+        let needs = tool.needs.iter().map(|need| need.capability.clone()).collect();
+        Holder { plugin: self.id(), tool: tool.name.clone(), needs, grant: grant.clone() }
+    }
+
+    /// As though all of its needs were one tool's.
+    pub fn whole_holder(&self, grant: &Grant) -> Holder {
+        Holder {
+            plugin: self.id(),
+            tool: String::new(),
+            needs: self.manifest.needs().cloned().collect(),
+            grant: grant.clone(),
+        }
     }
 
     fn with_digest(digest: Digest, bytes: Cow<'static, [u8]>) -> Result<Self, InvalidPlugin> {
@@ -63,7 +86,7 @@ impl Plugin {
         };
         let manifest = Manifest::parse(toml, &outline.parameters).map_err(InvalidPlugin::Manifest)?;
         outline.check_against(&manifest)?;
-        Ok(Self { manifest, digest, bytes })
+        Ok(Self { manifest, digest, bytes, is_built_in: false })
     }
 }
 
@@ -120,7 +143,10 @@ impl<'a> Outline<'a> {
             match interface(import) {
                 Some("files") if !needs_files => return Err(undeclared("read: or write:")),
                 Some("process") if !needs_process => return Err(undeclared("run:")),
-                Some("files" | "process" | "log" | "conversation") => {}
+                Some("ask") if !manifest.needs().any(|need| *need == Capability::Use(Feature::Ask)) => {
+                    return Err(undeclared("ask"));
+                }
+                Some("files" | "process" | "ask" | "log" | "conversation") => {}
                 _ => return Err(InvalidPlugin::UnknownImport(import.into())),
             }
         }

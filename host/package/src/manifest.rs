@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use reeve_policy::Capability;
+use reeve_policy::{Capability, Feature};
 use reeve_types::text;
 use serde::Deserialize;
 
@@ -57,6 +57,13 @@ pub struct KeyHeader {
     pub prefix: String,
 }
 
+impl ToolManifest {
+    /// The needs that it cannot work without.
+    pub fn essentials(&self) -> Vec<Capability> {
+        self.needs.iter().filter(|need| !need.optional).map(|need| need.capability.clone()).collect()
+    }
+}
+
 impl Manifest {
     /// Reads `plugin.toml`, and the lines of `["tool", schema]` that an SDK derived.
     pub(crate) fn parse(toml: &[u8], derived: &[u8]) -> Result<Self, String> {
@@ -72,7 +79,8 @@ impl Manifest {
     }
 
     pub fn needs(&self) -> impl Iterator<Item = &Capability> {
-        self.tools.iter().flat_map(|tool| &tool.needs).map(|need| &need.capability)
+        let translating = self.provider.as_ref().map(|_| &Capability::Use(Feature::Provider));
+        self.tools.iter().flat_map(|tool| &tool.needs).map(|need| &need.capability).chain(translating)
     }
 
     fn validate(&self) -> Result<(), String> {
@@ -92,6 +100,9 @@ impl Manifest {
                     "`{name}` has no JSON Schema of type object; add it to `export_tools!`, or set its `parameters`"
                 ));
             }
+        }
+        if let Some(need) = self.needs().find(|need| matches!(need, Capability::Tool(_))) {
+            return Err(format!("`{need}` is for rules and policy, and cannot be needed"));
         }
         let mut paths = self.provider.iter().flat_map(|provider| &provider.paths);
         match paths.find(|path| !is_plain_path(path)) {

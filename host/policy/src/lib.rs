@@ -2,8 +2,16 @@
 
 mod authority;
 mod capability;
-mod scope;
+mod ledger;
+mod policy;
+mod request;
+mod rule;
+mod script;
 
-pub use authority::{Access, Authority, Mode, Refusal, Request};
-pub use capability::{Capability, InvalidCapability};
-pub use scope::Scope;
+pub use authority::{Authority, Decision, Folder, FolderKind, Holder, Mode};
+pub use capability::{Capability, Feature, InvalidCapability, Scope};
+pub use ledger::{Grant, GrantRecord, Ledger, PluginId, SavedRule};
+pub use policy::{AuditSettings, Policy, Sink};
+pub use request::{Access, Request};
+pub use rule::{Rule, RuleOrigin, Verdict};
+pub use script::Script;

@@ -4,8 +4,9 @@ wasmtime::component::bindgen!({
     path: "../../wit",
     world: "plugin",
     imports: {
-        "reeve:plugin/files.walk": async | trappable,
-        "reeve:plugin/files.search": async | trappable,
+        "reeve:plugin/ask": async | trappable,
+        "reeve:plugin/files": async | trappable,
+        "reeve:plugin/process.spawn": async | trappable,
         "reeve:plugin/process.[method]child.next": async | trappable,
         default: trappable,
     },

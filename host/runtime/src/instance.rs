@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use reeve_gate::Pass;
+use reeve_gate::{Gate, Pass};
 use reeve_types::text;
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap, UpdateDeadline};
@@ -38,23 +38,25 @@ pub struct State {
     pub clock: Clock,
     pub logged_bytes: usize,
     pub last_error: Option<String>,
+    entered: Instant,
     memory: Memory,
 }
 
 impl State {
-    pub fn pass(&mut self) -> wasmtime::Result<&mut Pass> {
+    /// Begins the host's part of a call, which is off the guest's clock.
+    pub fn enter(&mut self) -> wasmtime::Result<&mut Pass> {
         self.clock.check()?;
-        self.pass
-            .as_mut()
-            .ok_or_else(|| wasmtime::format_err!("it reached for files or commands, which a provider may not"))
+        self.entered = Instant::now();
+        self.pass.as_mut().ok_or_else(no_authority)
     }
 
-    /// Does the host's part of a call, off the guest's clock.
-    pub fn on_host<T>(&mut self, work: impl FnOnce(&mut Pass) -> T) -> wasmtime::Result<T> {
-        let started = Instant::now();
-        let result = work(self.pass()?);
-        self.clock.in_host += started.elapsed();
-        Ok(result)
+    /// Ends it. Waiting for the user counts against no limit.
+    pub fn leave(&mut self) -> wasmtime::Result<&Gate> {
+        let pass = self.pass.as_mut().ok_or_else(no_authority)?;
+        let waited = pass.take_time_waited();
+        self.clock.waiting += waited;
+        self.clock.in_host += self.entered.elapsed().saturating_sub(waited);
+        Ok(pass.gate())
     }
 
     pub fn explain(&self, error: wasmtime::Error) -> Fault {
@@ -65,6 +67,10 @@ impl State {
             (None, _) => error.into(),
         }
     }
+}
+
+fn no_authority() -> wasmtime::Error {
+    wasmtime::format_err!("it reached for an import with authority, which a provider may not")
 }
 
 impl Component {
@@ -78,6 +84,7 @@ impl Component {
             clock: Clock::start(),
             logged_bytes: 0,
             last_error: None,
+            entered: Instant::now(),
             memory: Memory::default(),
         };
         let mut store = Store::new(self.runtime.linker.engine(), state);

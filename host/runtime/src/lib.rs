@@ -12,6 +12,7 @@ mod tools;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use reeve_gate::Actor;
 use reeve_package::{Manifest, Plugin};
 use tokio::sync::OnceCell;
 use wasmtime::Engine;
@@ -59,6 +60,15 @@ impl Component {
 
     pub fn manifest(&self) -> &Manifest {
         &self.plugin.manifest
+    }
+
+    pub fn plugin(&self) -> &Plugin {
+        &self.plugin
+    }
+
+    /// Who it is, for the audit trail.
+    pub fn actor(&self) -> Actor {
+        Actor { name: self.manifest().name.clone(), digest: self.plugin.digest.clone() }
     }
 
     async fn linked(&self) -> Result<&InstancePre<State>, Fault> {

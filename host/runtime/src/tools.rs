@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reeve_gate::{Caller, Gate, Pass};
 use reeve_package::ToolManifest;
-use reeve_policy::Capability;
+use reeve_policy::{Capability, Grant};
 use reeve_types::{BoxFuture, Tool, ToolCall, ToolOutput, ToolSource, ToolSpec, text};
 use tokio_util::sync::CancellationToken;
 use wasmtime::Store;
@@ -20,22 +20,20 @@ const GRACE: Duration = Duration::from_secs(1);
 pub struct PluginTools {
     component: Arc<Component>,
     gate: Arc<Gate>,
+    grant: Grant,
 }
 
 impl PluginTools {
-    pub fn new(component: Arc<Component>, gate: Arc<Gate>) -> Self {
-        Self { component, gate }
+    pub fn new(component: Arc<Component>, gate: Arc<Gate>, grant: Grant) -> Self {
+        Self { component, gate, grant }
     }
 
     async fn run(&self, tool: &ToolManifest, call: &ToolCall, cancel: CancellationToken) -> ToolOutput {
-        let caller = Caller {
-            call_id: call.id.clone(),
-            plugin: self.component.manifest().name.clone(),
-            capabilities: tool.needs.iter().map(|need| need.capability.clone()).collect(),
-        };
+        let holder = Arc::new(self.component.plugin().holder(tool, &self.grant));
+        let caller = Caller { call_id: call.id.clone(), actor: self.component.actor(), holder };
         let mut pass = Pass::new(self.gate.clone(), caller, cancel.clone());
-        if let Err(refusal) = essentials(tool).try_for_each(|capability| pass.require(capability)) {
-            return ToolOutput { observed: pass.finish(false), ..ToolOutput::error(refusal.message) };
+        if let Err(refusal) = pass.admit(&tool.essentials(), &call.arguments).await {
+            return ToolOutput { observed: pass.finish(false).0, ..ToolOutput::error(refusal.message) };
         }
 
         let mut store = self.component.store(Some(pass));
@@ -47,8 +45,11 @@ impl PluginTools {
             result = self.invoke(&mut store, call) => result.map_or_else(|fault| faulted(call, &fault), ToolOutput::from),
             () = abandoned => ToolOutput::error("The call was interrupted before it finished."),
         };
-        if let Some(pass) = store.into_data().pass {
-            output.observed = pass.finish(!output.is_error);
+        let State { pass, processes, .. } = store.into_data();
+        drop(processes);
+        if let Some((observed, notes)) = pass.map(|pass| pass.finish(!output.is_error)) {
+            output.observed = observed;
+            output.text.extend(notes.iter().flat_map(|note| ["\n", note]));
         }
         output
     }
@@ -75,7 +76,11 @@ impl ToolSource for PluginTools {
                 parameters: tool.parameters.clone(),
             },
             is_parallel: tool.needs.iter().all(|need| matches!(need.capability, Capability::Read(_))),
-            is_offered: essentials(tool).all(|capability| self.gate.authority().admits(capability).is_ok()),
+            is_offered: self
+                .gate
+                .authority()
+                .offers(&self.component.plugin().holder(tool, &self.grant), &tool.essentials())
+                .is_ok(),
         };
         self.component.manifest().tools.iter().map(describe).collect()
     }
@@ -88,10 +93,6 @@ impl ToolSource for PluginTools {
             }
         })
     }
-}
-
-fn essentials(tool: &ToolManifest) -> impl Iterator<Item = &Capability> {
-    tool.needs.iter().filter(|need| !need.optional).map(|need| &need.capability)
 }
 
 fn faulted(call: &ToolCall, fault: &Fault) -> ToolOutput {

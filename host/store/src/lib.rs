@@ -1,5 +1,6 @@
 //! The append-only session log, in SQLite.
 
+mod audit;
 mod lock;
 mod log;
 mod schema;
@@ -13,7 +14,8 @@ use std::{fs, io};
 use reeve_types::{SessionId, UnreadableEntry};
 use rusqlite::{Connection, ErrorCode};
 
-pub use crate::log::Log;
+pub use crate::audit::AuditKey;
+pub use crate::log::{Log, Stamp};
 pub use crate::sessions::SessionSummary;
 
 const DATABASE_FILE: &str = "reeve.db";
@@ -32,7 +34,7 @@ pub enum StoreError {
     Entry { session: SessionId, seq: u64, source: UnreadableEntry },
     #[error("session {0} is in use by another Reeve; wait for that to end, or start a new session")]
     InUse(SessionId),
-    #[error("an entry could not be saved: {0}")]
+    #[error("a record could not be saved or read: {0}")]
     Encoding(#[from] serde_json::Error),
 }
 

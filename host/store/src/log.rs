@@ -1,6 +1,6 @@
 //! One session's entries.
 
-use reeve_types::{Entry, SessionId};
+use reeve_types::{Digest, Entry, SessionId};
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use crate::lock::SessionLock;
@@ -11,6 +11,13 @@ pub struct Log {
     store: Store,
     id: SessionId,
     _lock: Option<SessionLock>,
+}
+
+/// Where and when an entry was appended.
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    pub seq: u64,
+    pub time_ms: i64,
 }
 
 impl Store {
@@ -28,6 +35,15 @@ impl Log {
 
     /// Commits all of the entries or none, and gives the sequence number of the last.
     pub fn append(&self, entries: &[Entry]) -> Result<u64> {
+        self.append_with(entries, [])
+    }
+
+    /// Also stores the content that the entries refer to.
+    pub fn append_with<'a>(
+        &self,
+        entries: &[Entry],
+        blobs: impl IntoIterator<Item = (&'a Digest, &'a [u8])>,
+    ) -> Result<u64> {
         let now = jiff::Timestamp::now().as_millisecond();
         let mut connection = self.store.connection();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -43,23 +59,33 @@ impl Log {
             let values = params![self.id.as_str(), now, kind, Entry::VERSION, entry.origin().as_str(), json];
             seq = insert.query_row(values, |row| row.get(0))?;
         }
+        for (digest, bytes) in blobs {
+            let sql =
+                "INSERT OR IGNORE INTO blobs (session, digest, bytes) SELECT key, ?2, ?3 FROM sessions WHERE id = ?1";
+            transaction.prepare_cached(sql)?.execute(params![self.id.as_str(), digest.as_str(), bytes])?;
+        }
         transaction.commit()?;
         Ok(seq.unsigned_abs())
     }
 
+    pub fn blob(&self, digest: &Digest) -> Result<Vec<u8>> {
+        let sql = "SELECT bytes FROM blobs WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND digest = ?2";
+        Ok(self.store.connection().query_row(sql, [self.id.as_str(), digest.as_str()], |row| row.get(0))?)
+    }
+
     /// Hands over each entry of a known kind, in order.
-    pub fn replay(&self, mut visit: impl FnMut(Entry)) -> Result<()> {
+    pub fn replay(&self, mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
         let connection = self.store.connection();
         let mut select = connection.prepare(
-            "SELECT seq, kind, version, json FROM entries
+            "SELECT seq, time_ms, kind, version, json FROM entries
              WHERE session = (SELECT key FROM sessions WHERE id = ?1) ORDER BY seq",
         )?;
         for row in select.query_map([self.id.as_str()], |row| row.try_into())? {
-            let (seq, kind, version, json): (i64, String, u32, String) = row?;
+            let (seq, time_ms, kind, version, json): (i64, i64, String, u32, String) = row?;
             let seq = seq.unsigned_abs();
             let unreadable = |source| StoreError::Entry { session: self.id.clone(), seq, source };
             if let Some(entry) = Entry::from_row(&kind, version, &json).map_err(unreadable)? {
-                visit(entry);
+                visit(Stamp { seq, time_ms }, entry);
             }
         }
         Ok(())

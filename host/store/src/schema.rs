@@ -44,6 +44,22 @@ const MIGRATIONS: [&str; 1] = ["
     ) STRICT;
     CREATE TRIGGER entries_are_append_only BEFORE UPDATE ON entries
     BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+
+    -- Content that entries refer to, such as a file as it was before a change.
+    CREATE TABLE blobs (
+        session INTEGER NOT NULL REFERENCES sessions (key) ON DELETE CASCADE,
+        digest  TEXT NOT NULL,
+        bytes   BLOB NOT NULL,
+        UNIQUE (session, digest)
+    ) STRICT;
+
+    -- It names sessions by id, as it outlives them and covers those that were never stored.
+    CREATE TABLE audit (
+        key     INTEGER PRIMARY KEY,
+        session TEXT NOT NULL,
+        json    TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX audit_by_session ON audit (session);
 "];
 
 pub fn prepare(connection: &mut Connection, locks: Option<&Path>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest, Failure, Limit, Reply, Status, ToolResult, ToolSpec, Usage};
+use crate::{Content, Digest, Effect, Failure, FileChange, Limit, Reply, Status, ToolResult, ToolSpec, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -59,6 +59,12 @@ pub enum Entry {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         error: Option<Failure>,
     },
+    /// The user took back the turns that began at these sequence numbers.
+    Undo {
+        turns: Vec<u64>,
+        files: Vec<FileChange>,
+        notice: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,13 +86,6 @@ impl Section {
     pub fn join(sections: &[Self]) -> String {
         sections.iter().map(|section| section.text.as_str()).collect::<Vec<_>>().join("\n\n")
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Files { paths: Vec<String> },
-    Command { argv: Vec<String>, workdir: String },
 }
 
 /// Whose words an entry holds.
@@ -121,7 +120,7 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 11] = [
+    const KINDS: [&str; 12] = [
         "session",
         "segment",
         "update",
@@ -133,6 +132,7 @@ impl Entry {
         "intent",
         "outcome",
         "turn_end",
+        "undo",
     ];
 
     pub fn origin(&self) -> Origin {
@@ -168,7 +168,7 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 11] = [
+    const ROWS: [(&str, &str); 12] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
         (
             "segment",
@@ -186,9 +186,16 @@ mod tests {
             "tool_result",
             r#"{"call_id":"i","name":"n","content":[{"text":"t"}],"is_error":false,"title":"t","seen":{"/w/a":"00","/w/b":null}}"#,
         ),
-        ("intent", r#"{"call_id":"i","plugin":"p","effect":{"command":{"argv":["a"],"workdir":"/w"}}}"#),
+        (
+            "intent",
+            r#"{"call_id":"i","plugin":"p","effect":{"files":[{"path":"/w/a","before":{"file":{"digest":"00","mode":420}},"after":"absent"}]}}"#,
+        ),
         ("outcome", r#"{"intent":7,"outcome":"exit 0"}"#),
         ("turn_end", r#"{"status":"limit","usage":{"input":0,"cached":0,"output":0},"limit":"steps"}"#),
+        (
+            "undo",
+            r#"{"turns":[2],"files":[{"path":"/w/a","before":{"link":{"target":"b"}},"after":{"folder":{"mode":null}}}],"notice":"t"}"#,
+        ),
     ];
 
     #[test]

@@ -52,27 +52,53 @@ pub struct Denial {
     /// What it would have taken, such as `write:src/main.rs`.
     pub capability: String,
     /// What refused it.
-    pub by: DeniedBy,
-    /// How the user can allow it. The model is not told.
+    pub by: Decider,
+    /// Where the rule or policy is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// How the user can allow it, or whom to ask. The model is not told.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
 }
 
-/// What refused an effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+/// What allowed or refused an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum DeniedBy {
-    /// The tool's manifest does not ask for it.
-    Manifest,
-    /// The path is outside the workspace.
+pub enum Decider {
+    /// The path is in no folder that has this access.
     Workspace,
-    /// The path is Reeve's own, or makes git run code.
+    /// The path is Reeve's own, or controls what git or Reeve does.
     Protection,
-    /// The run is read-only.
+    /// The tool's manifest.
+    Manifest,
+    /// The plugin's grant in this workspace.
+    Grant,
+    /// An administrator's policy.
+    Policy,
+    /// A rule, or an earlier answer that became one.
+    Rule,
+    /// The approval mode.
     Mode,
-    /// There is no sandbox to run the command in.
+    /// The user, when asked.
+    User,
+    /// It needed approval, and there was nobody to ask.
+    Approval,
+    /// There is no sandbox that can confine the command.
     Sandbox,
+    /// A required audit record could not be written.
+    Audit,
+}
+
+impl std::fmt::Display for Decider {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Serialize for Decider {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 /// How a turn ended.
@@ -110,6 +136,8 @@ pub enum Status {
     Failed,
     /// At a limit, or with no answer.
     Limit,
+    /// With an effect refused, where the turn was told to count that as failure.
+    Denied,
     /// Because it was cancelled.
     Interrupted,
 }
@@ -162,6 +190,6 @@ pub enum FailureKind {
     Refusal,
     /// The provider's component misbehaved.
     Plugin,
-    /// The session could not be saved.
+    /// The session, or a required audit record, could not be saved.
     Storage,
 }

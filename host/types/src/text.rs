@@ -58,6 +58,24 @@ pub fn for_terminal(text: &str) -> String {
     printable.0
 }
 
+/// Spells out every character that a terminal would act on or hide. Text that the user must judge
+/// is shown this way, since removing a sequence could hide what lies within it.
+pub fn spelled_out(text: &str) -> String {
+    let is_unseen = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\n' | '\t' => shown.push(letter),
+            _ if is_unseen(letter) => shown.extend(letter.escape_default()),
+            _ => shown.push(letter),
+        }
+    }
+    shown
+}
+
 /// The first line that has text, made safe for a terminal and cut to `characters`.
 pub fn one_line(text: &str, characters: usize) -> String {
     let first = text.lines().map(|line| for_terminal(line).replace('\t', " ")).find(|line| !line.trim().is_empty());

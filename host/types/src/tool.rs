@@ -23,7 +23,7 @@ pub struct Tool {
     pub spec: ToolSpec,
     /// It can only read, and so may run beside others that can only read.
     pub is_parallel: bool,
-    /// False if it lacks something that it cannot work without. A call to it is then refused.
+    /// False if it is forbidden, or lacks something that it cannot work without. A call is then refused.
     pub is_offered: bool,
 }
 

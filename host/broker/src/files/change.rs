@@ -4,24 +4,36 @@
 //! crash leaves the old content whole. Where that would lose hard links or the owner, the file is
 //! written in place.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, fchown};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{DirBuilder, DirBuilderExt, OpenOptions, OpenOptionsExt};
 
-use super::root::{OpenFile, Root, open_regular};
+use super::root::{Kind, OpenFile, Root};
 
 pub struct Step {
     pub path: PathBuf,
     pub operation: Operation,
 }
 
+/// Without a mode, a file keeps its own and a new one follows the umask.
 pub enum Operation {
-    Write(Vec<u8>),
+    Write {
+        content: Vec<u8>,
+        mode: Option<u32>,
+    },
+    Link {
+        target: PathBuf,
+    },
+    MakeFolder {
+        mode: Option<u32>,
+    },
+    /// Of a file or a link.
     Remove,
+    /// Does nothing unless earlier steps have emptied it.
+    RemoveFolder,
     MoveTo(PathBuf),
 }
 
@@ -31,157 +43,160 @@ pub struct Failure {
     pub is_rolled_back: bool,
 }
 
-/// A name in a folder that is held open.
-struct Place {
-    folder: Dir,
-    name: OsString,
-}
-
-impl Place {
-    fn rename_to(&self, other: &Self) -> io::Result<()> {
-        self.folder.rename(&self.name, &other.folder, &other.name)
-    }
-
-    fn with_name(&self, name: OsString) -> io::Result<Self> {
-        Ok(Self { folder: self.folder.try_clone()?, name })
-    }
-
-    fn temporary_sibling(&self) -> io::Result<Self> {
-        self.with_name(format!(".reeve-{:016x}.tmp", fastrand::u64(..)).into())
-    }
-
-    fn duplicate(&self) -> io::Result<Self> {
-        self.with_name(self.name.clone())
-    }
-}
-
 enum Undo {
-    RemoveFolder(Place),
-    RemoveFile(Place),
-    Rename { from: Place, to: Place },
+    /// Of something that was made. It may fail, as that may never have come to exist.
+    Remove(PathBuf),
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+    },
     Rewrite(File, Vec<u8>),
 }
 
-#[derive(Default)]
-struct Transaction {
+struct Transaction<'a> {
+    root: &'a Root,
     undo: Vec<Undo>,
     /// Old files, kept under other names until every step has succeeded.
-    set_aside: Vec<Place>,
+    set_aside: Vec<PathBuf>,
 }
 
 impl Root {
     pub fn apply(&self, steps: &[Step]) -> Result<(), Failure> {
-        let mut transaction = Transaction::default();
+        let mut transaction = Transaction { root: self, undo: Vec::new(), set_aside: Vec::new() };
         for (index, step) in steps.iter().enumerate() {
-            if let Err(error) = transaction.perform(self, step, index + 1 == steps.len()) {
+            if let Err(error) = transaction.perform(step, index + 1 == steps.len()) {
                 return Err(Failure { step: index, error, is_rolled_back: transaction.roll_back() });
             }
         }
-        for place in transaction.set_aside {
-            let _ = place.folder.remove_file(&place.name);
-        }
+        transaction.set_aside.iter().for_each(|path| drop(self.remove(path)));
         Ok(())
+    }
+
+    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let ((folder, name), (new_folder, new_name)) = (self.locate(from)?, self.locate(to)?);
+        folder.rename(name, &new_folder, new_name)
+    }
+
+    /// Of a file, a link or an empty folder.
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        let (folder, name) = self.locate(path)?;
+        folder.remove_file(name).or_else(|_| folder.remove_dir(name))
     }
 }
 
-impl Transaction {
-    fn perform(&mut self, root: &Root, step: &Step, is_last: bool) -> io::Result<()> {
-        let existing = || root.locate(&step.path).map(|(folder, name)| Place { folder, name: name.into() });
-        match &step.operation {
-            Operation::Write(content) => {
-                let place = self.make_room(root, &step.path)?;
-                self.write(place, content, is_last)
+impl Transaction<'_> {
+    fn perform(&mut self, Step { path, operation }: &Step, is_last: bool) -> io::Result<()> {
+        match operation {
+            Operation::Write { content, mode } => self.write(path, content, *mode, is_last),
+            Operation::Link { target } => {
+                self.make_room(path)?;
+                let (folder, name) = self.root.locate(path)?;
+                folder.symlink_contents(target, name).map(|()| self.undo.push(Undo::Remove(path.clone())))
             }
-            Operation::Remove => self.set_aside(existing()?),
-            Operation::MoveTo(destination) => {
-                let destination = self.make_room(root, destination)?;
-                self.rename(existing()?, destination)
+            Operation::MakeFolder { mode } => self.make_folder(path, *mode),
+            Operation::Remove => self.set_aside(path),
+            Operation::RemoveFolder if self.root.list(path)?.all(|entry| self.set_aside.contains(&entry.path)) => {
+                self.set_aside(path)
             }
+            Operation::RemoveFolder => Ok(()),
+            Operation::MoveTo(destination) => self.make_room(destination).and_then(|()| self.rename(path, destination)),
         }
     }
 
     /// Creates whichever folders above `path` are missing.
-    fn make_room(&mut self, root: &Root, path: &Path) -> io::Result<Place> {
-        match (root.locate(path), path.parent()) {
-            (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
-                let folder = self.make_room(root, parent)?;
-                folder.folder.create_dir(&folder.name)?;
-                self.undo.push(Undo::RemoveFolder(folder));
-                root.locate(path)
-            }
-            (result, _) => result,
+    fn make_room(&mut self, path: &Path) -> io::Result<()> {
+        match (self.root.locate(path), path.parent()) {
+            (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => self.make_folder(parent, None),
+            (result, _) => result.map(drop),
         }
-        .map(|(folder, name)| Place { folder, name: name.into() })
     }
 
-    fn write(&mut self, place: Place, content: &[u8], is_last: bool) -> io::Result<()> {
+    fn make_folder(&mut self, path: &Path, mode: Option<u32>) -> io::Result<()> {
+        self.make_room(path)?;
+        let (folder, name) = self.root.locate(path)?;
+        folder.create_dir_with(name, DirBuilder::new().mode(mode.unwrap_or(0o777)))?;
+        self.undo.push(Undo::Remove(path.into()));
+        mode.map_or(Ok(()), |mode| folder.set_permissions(name, cap_std::fs::PermissionsExt::from_mode(mode)))
+    }
+
+    fn write(&mut self, path: &Path, content: &[u8], mode: Option<u32>, is_last: bool) -> io::Result<()> {
+        self.make_room(path)?;
         // Opened for writing even if it will be replaced, so that a read-only file is respected.
-        let old = match open_regular(&place.folder, &place.name, OpenOptions::new().read(true).write(true)) {
-            Ok(old) if old.metadata.nlink() > 1 => return self.write_in_place(old, content),
+        let old = match self.root.open_with(path, OpenOptions::new().read(true).write(true)) {
+            Ok(old) if old.metadata.nlink() > 1 => return self.write_in_place(old, content, mode),
             Ok(old) => Some(old),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        let temporary = place.temporary_sibling()?;
-        self.undo.push(Undo::RemoveFile(temporary.duplicate()?));
-        let replaces = old.is_some();
-        let mut file = match (create_like(&temporary.folder, &temporary.name, old.as_ref()), old) {
+        let (temporary, replaces) = (temporary_sibling(path), old.is_some());
+        self.undo.push(Undo::Remove(temporary.clone()));
+        let mut file = match (self.create_like(&temporary, old.as_ref(), mode), old) {
             (Err(error), Some(old)) if error.kind() == io::ErrorKind::PermissionDenied => {
                 self.set_aside.push(temporary);
-                return self.write_in_place(old, content);
+                return self.write_in_place(old, content, mode);
             }
             (result, _) => result?,
         };
         file.write_all(content)?;
         file.sync_data()?;
         if replaces && !is_last {
-            self.set_aside(place.duplicate()?)?;
+            self.set_aside(path)?;
         }
-        self.rename(temporary, place)
+        self.rename(&temporary, path)
     }
 
-    fn write_in_place(&mut self, mut old: OpenFile, content: &[u8]) -> io::Result<()> {
+    /// Creates a file with the owner and mode of `old`, or as the umask has it.
+    fn create_like(&self, path: &Path, old: Option<&OpenFile>, mode: Option<u32>) -> io::Result<File> {
+        let mode = mode.or(old.map(|old| old.metadata.mode()));
+        let at_first = if mode.is_some() { 0o600 } else { 0o666 };
+        let file = self.root.open_with(path, OpenOptions::new().write(true).create_new(true).mode(at_first))?.file;
+        if let Some(OpenFile { metadata, .. }) = old {
+            fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
+        }
+        mode.map_or(Ok(()), |mode| file.set_permissions(Permissions::from_mode(mode))).map(|()| file)
+    }
+
+    fn write_in_place(&mut self, mut old: OpenFile, content: &[u8], mode: Option<u32>) -> io::Result<()> {
         let before = old.read(0, old.size())?;
         let (overlap, growth) = content.split_at(before.len().min(content.len()));
         self.undo.push(Undo::Rewrite(old.file.try_clone()?, before));
         // Growing first means that a full disk is met before any old byte is lost.
         old.file.write_all_at(growth, overlap.len() as u64)?;
-        overwrite(&old.file, overlap, content.len())
+        overwrite(&old.file, overlap, content.len())?;
+        mode.filter(|mode| *mode != old.mode())
+            .map_or(Ok(()), |mode| old.file.set_permissions(Permissions::from_mode(mode)))
     }
 
-    fn set_aside(&mut self, place: Place) -> io::Result<()> {
-        let aside = place.temporary_sibling()?;
-        self.set_aside.push(aside.duplicate()?);
-        self.rename(place, aside)
-    }
-
-    fn rename(&mut self, from: Place, to: Place) -> io::Result<()> {
-        from.rename_to(&to)?;
-        self.undo.push(Undo::Rename { from: to, to: from });
+    fn set_aside(&mut self, path: &Path) -> io::Result<()> {
+        let aside = temporary_sibling(path);
+        self.rename(path, &aside)?;
+        // What was set aside within a folder moves with it.
+        if self.root.stat(&aside)?.kind == Kind::Directory {
+            for earlier in &mut self.set_aside {
+                *earlier = earlier.strip_prefix(path).map_or_else(|_| earlier.clone(), |within| aside.join(within));
+            }
+        }
+        self.set_aside.push(aside);
         Ok(())
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        self.root.rename(from, to).map(|()| self.undo.push(Undo::Rename { from: to.into(), to: from.into() }))
     }
 
     /// Undoes all that it can, and says whether every file has its old content.
     fn roll_back(self) -> bool {
         let undo = |undo| match undo {
-            Undo::RemoveFolder(place) => place.folder.remove_dir(&place.name).or(Ok(())),
-            Undo::RemoveFile(place) => place.folder.remove_file(&place.name).or(Ok(())),
-            Undo::Rename { from, to } => from.rename_to(&to),
+            Undo::Remove(path) => self.root.remove(&path).or(Ok(())),
+            Undo::Rename { from, to } => self.root.rename(&from, &to),
             Undo::Rewrite(file, content) => overwrite(&file, &content, content.len()),
         };
         self.undo.into_iter().rev().map(undo).filter(Result::is_err).count() == 0
     }
 }
 
-/// Creates a file with the owner and mode of `old`, or as the umask has it.
-fn create_like(folder: &Dir, name: &OsStr, old: Option<&OpenFile>) -> io::Result<File> {
-    let mode = if old.is_some() { 0o600 } else { 0o666 };
-    let file = folder.open_with(name, OpenOptions::new().write(true).create_new(true).mode(mode))?.into_std();
-    if let Some(OpenFile { metadata, .. }) = old {
-        fchown(&file, Some(metadata.uid()), Some(metadata.gid()))?;
-        file.set_permissions(metadata.permissions())?;
-    }
-    Ok(file)
+fn temporary_sibling(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".reeve-{:016x}.tmp", fastrand::u64(..)))
 }
 
 fn overwrite(file: &File, start: &[u8], length: usize) -> io::Result<()> {

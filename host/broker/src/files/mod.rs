@@ -1,4 +1,4 @@
-//! Files, reached through a handle on their root folder.
+//! Files, reached one folder at a time from a handle on the root.
 //!
 //! A path is first resolved to one without links, which the gate judges. It is then opened
 //! without following any link, so one swapped in meanwhile fails rather than leads elsewhere.
@@ -6,11 +6,13 @@
 mod change;
 mod resolve;
 mod root;
+mod scan;
 mod search;
 mod walk;
 
 pub use change::{Failure, Operation, Step};
 pub use resolve::{LastLink, resolve};
 pub use root::{Entry, Kind, OpenFile, Root};
+pub use scan::Scanner;
 pub use search::{Line, Query, Search};
 pub use walk::Selection;

@@ -7,17 +7,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+use cap_std::fs::{Dir, Metadata, MetadataExt as _, OpenOptions};
 use reeve_types::Digest;
 
 /// Hashing a longer file would make each page of it slow to read.
 const MAX_HASHED_BYTES: u64 = 16 << 20;
 
-/// A folder, and the only way to the files below it. Every path given is absolute and resolved.
-pub struct Root {
-    path: PathBuf,
-    handle: Dir,
-}
+/// The only way to files. Every path given is absolute and resolved.
+pub struct Root(Dir);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -32,6 +29,8 @@ pub struct Entry {
     pub path: PathBuf,
     pub kind: Kind,
     pub size: u64,
+    pub mode: u32,
+    pub modified_ms: i64,
 }
 
 impl Entry {
@@ -42,17 +41,14 @@ impl Entry {
             kind if kind.is_symlink() => (Kind::Symlink, 0),
             _ => (Kind::Special, 0),
         };
-        Self { path, kind, size }
+        let modified_ms = metadata.mtime().saturating_mul(1000) + metadata.mtime_nsec() / 1_000_000;
+        Self { path, kind, size, mode: metadata.mode() & 0o7777, modified_ms }
     }
 }
 
 impl Root {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.into(), handle: Dir::open_ambient_dir(path, cap_std::ambient_authority())? })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn open() -> io::Result<Self> {
+        Dir::open_ambient_dir("/", cap_std::ambient_authority()).map(Self)
     }
 
     pub fn stat(&self, path: &Path) -> io::Result<Entry> {
@@ -67,33 +63,34 @@ impl Root {
             .filter_map(|entry| Some(Entry::new(path.join(entry.file_name()), &entry.metadata().ok()?))))
     }
 
-    pub fn open_file(&self, path: &Path) -> io::Result<OpenFile> {
+    pub fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
         let (folder, name) = self.locate(path)?;
-        open_regular(&folder, name, OpenOptions::new().read(true))
+        folder.read_link_contents(name)
     }
 
-    pub(super) fn folder(&self, path: &Path) -> io::Result<Dir> {
-        let relative = path.strip_prefix(&self.path).map_err(|_| io::ErrorKind::PermissionDenied)?;
-        relative.iter().try_fold(self.handle.try_clone()?, |folder, name| folder.open_dir_nofollow(name))
+    pub fn open_file(&self, path: &Path) -> io::Result<OpenFile> {
+        self.open_with(path, OpenOptions::new().read(true))
+    }
+
+    /// Never blocks, as opening a pipe would.
+    pub(super) fn open_with(&self, path: &Path, options: &mut OpenOptions) -> io::Result<OpenFile> {
+        let (folder, name) = self.locate(path)?;
+        let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std();
+        let metadata = file.metadata()?;
+        match metadata.file_type() {
+            kind if kind.is_file() => Ok(OpenFile { file, metadata }),
+            kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            _ => Err(io::ErrorKind::NotSeekable.into()),
+        }
+    }
+
+    fn folder(&self, path: &Path) -> io::Result<Dir> {
+        path.iter().skip(1).try_fold(self.0.try_clone()?, |folder, name| folder.open_dir_nofollow(name))
     }
 
     /// The folder that holds `path`, and its name there.
     pub(super) fn locate<'a>(&self, path: &'a Path) -> io::Result<(Dir, &'a OsStr)> {
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if path != self.path => Ok((self.folder(parent)?, name)),
-            _ => Ok((self.folder(path)?, OsStr::new("."))),
-        }
-    }
-}
-
-/// Never blocks, as opening a pipe would.
-pub(super) fn open_regular(folder: &Dir, name: &OsStr, options: &mut OpenOptions) -> io::Result<OpenFile> {
-    let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std();
-    let metadata = file.metadata()?;
-    match metadata.file_type() {
-        kind if kind.is_file() => Ok(OpenFile { file, metadata }),
-        kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        _ => Err(io::ErrorKind::NotSeekable.into()),
+        Ok((self.folder(path.parent().unwrap_or(path))?, path.file_name().unwrap_or(OsStr::new("."))))
     }
 }
 
@@ -106,6 +103,10 @@ pub struct OpenFile {
 impl OpenFile {
     pub fn size(&self) -> u64 {
         self.metadata.len()
+    }
+
+    pub fn mode(&self) -> u32 {
+        self.metadata.mode() & 0o7777
     }
 
     pub fn read(&mut self, offset: u64, length: u64) -> io::Result<Vec<u8>> {

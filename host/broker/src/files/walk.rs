@@ -18,7 +18,7 @@ struct Filter {
 }
 
 impl Selection {
-    /// `start` is resolved, and below `root`.
+    /// `start` is resolved. `root` is the workspace, from which a glob may be spelled.
     pub fn new(root: &Path, start: PathBuf, glob: Option<&str>) -> Result<Self, globset::Error> {
         let filter = glob.map(|glob| Filter::new(root, &start, glob)).transpose()?;
         let has_root_rules = [".gitignore", ".ignore"].iter().any(|name| root.join(name).exists());

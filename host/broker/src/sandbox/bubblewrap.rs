@@ -1,5 +1,6 @@
 //! Confines a process with bubblewrap.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -9,16 +10,15 @@ use super::Confinement;
 pub struct Bubblewrap(PathBuf);
 
 impl Bubblewrap {
-    /// The usual places come first, and a copy in the workspace, which a tool could have written,
-    /// never counts.
-    pub fn find(workspace: &Path) -> Option<Self> {
+    /// The usual places come first, and a copy that a tool could have written never counts.
+    pub fn find(is_within_reach: impl Fn(&Path) -> bool) -> Option<Self> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = ["/usr/bin", "/bin"].map(PathBuf::from).into_iter().chain(std::env::split_paths(&path));
         let is_program =
             |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
         let mut programs =
             folders.filter(|folder| folder.is_absolute()).filter_map(|folder| folder.join("bwrap").canonicalize().ok());
-        programs.find(|program| is_program(program) && !program.starts_with(workspace)).map(Self)
+        programs.find(|program| is_program(program) && !is_within_reach(program)).map(Self)
     }
 
     /// The command line that runs `argv` confined.
@@ -26,9 +26,33 @@ impl Bubblewrap {
         let mut line = CommandLine(vec![self.0.clone().into()]);
         // Root would otherwise keep the capabilities that undo these mounts.
         line.words(["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]);
-        line.system(confinement);
-        line.workspace(confinement);
-        line.hide(confinement);
+        line.words(["--ro-bind", "/", "/", "--dev", "/dev"]);
+        // A socket works through a read-only mount, so the folders where services put theirs are replaced.
+        if Path::new("/run").is_dir() {
+            line.words(["--tmpfs", "/run"]);
+        }
+        // NixOS keeps its programs here.
+        if Path::new("/run/current-system").exists() {
+            line.words(["--ro-bind", "/run/current-system", "/run/current-system"]);
+        }
+        line.words(["--bind"]).words([&confinement.temporary]).words(["/tmp"]);
+
+        let Mounts(mounts) = Mounts::plan(confinement);
+        for (path, mount) in &mounts {
+            match mount {
+                Mount::ReadOnly => line.words(["--ro-bind"]).words([path, path]),
+                Mount::Writable => line.words(["--bind"]).words([path, path]),
+                Mount::Hidden if path.is_dir() => line.words(["--tmpfs"]).words([path]),
+                Mount::Hidden => line.words(["--ro-bind", "/dev/null"]).words([path]),
+            };
+        }
+        // Only now that nothing more is to be mounted in them. A write there must fail, not vanish.
+        let is_workplace = |path: &Path| confinement.folders.iter().any(|folder| path.starts_with(folder));
+        for (path, _) in
+            mounts.iter().filter(|(path, mount)| **mount == Mount::Hidden && is_workplace(path) && path.is_dir())
+        {
+            line.words(["--remount-ro"]).words([path]);
+        }
         line.words(["--proc", "/proc", "--chdir"]).words([workdir]).words(["--"]).words(argv);
         line.0
     }
@@ -41,65 +65,55 @@ impl CommandLine {
         self.0.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
         self
     }
+}
 
-    fn bind(&mut self, how: &str, path: &Path) {
-        self.words([how]).words([path, path]);
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Mount {
+    ReadOnly,
+    Writable,
+    Hidden,
+}
 
-    /// A socket works through a read-only mount, so the folders where services put theirs are replaced.
-    fn system(&mut self, confinement: &Confinement) {
-        self.words(["--ro-bind", "/", "/", "--dev", "/dev"]);
-        if Path::new("/run").is_dir() {
-            self.words(["--tmpfs", "/run"]);
-        }
-        // NixOS keeps its programs here.
-        if Path::new("/run/current-system").exists() {
-            self.bind("--ro-bind", Path::new("/run/current-system"));
-        }
-        self.words(["--bind"]).words([&confinement.temporary]).words(["/tmp"]);
-        // As a mount point, the way to the workspace cannot be swapped for a link between commands.
-        if let Some(top) = top_in_tmp(&confinement.workspace).filter(|top| *top != confinement.workspace) {
-            self.bind("--ro-bind", top);
-        }
-    }
+/// In path order, which puts each mount after those around it.
+struct Mounts<'a>(BTreeMap<&'a Path, Mount>);
 
-    fn workspace(&mut self, Confinement { workspace, readable, writable, read_only, hidden, .. }: &Confinement) {
-        let is_writable = |path: &Path| writable.iter().any(|top| path.starts_with(top));
-        let is_covered = readable.contains(workspace) || writable.contains(workspace);
-        if !is_covered {
-            self.words(["--tmpfs"]).words([workspace]);
-        }
-        readable.iter().filter(|path| !is_writable(path)).for_each(|path| self.bind("--ro-bind", path));
-        writable.iter().for_each(|path| self.bind("--bind", path));
-        if !is_covered {
-            self.words(["--remount-ro"]).words([workspace]);
-        }
+impl<'a> Mounts<'a> {
+    fn plan(Confinement { folders, readable, writable, read_only, hidden, .. }: &'a Confinement) -> Self {
+        let mut mounts = Self(BTreeMap::new());
+        // As a mount point, the way to a folder cannot be swapped for a link between commands.
+        mounts.0.extend(folders.iter().filter_map(|folder| top_in_tmp(folder)).map(|top| (top, Mount::ReadOnly)));
+        // One within the workspace goes by the workspace's own scopes.
+        let is_outermost = |(index, folder): &(usize, &PathBuf)| *index == 0 || !folder.starts_with(&folders[0]);
+        mounts.0.extend(folders.iter().enumerate().filter(is_outermost).map(|(_, folder)| (&**folder, Mount::Hidden)));
+        mounts.0.extend(readable.iter().map(|top| (&**top, Mount::ReadOnly)));
+        mounts.0.extend(writable.iter().map(|top| (&**top, Mount::Writable)));
 
-        // A guarded file could otherwise be moved away with its folder, and made anew.
-        let above = read_only.iter().chain(hidden).flat_map(|path| path.ancestors().skip(1));
-        let mut pinned: Vec<&Path> = above.filter(|folder| is_writable(folder) && folder != workspace).collect();
-        pinned.sort_unstable();
-        pinned.dedup();
-        pinned.into_iter().for_each(|folder| self.bind("--bind", folder));
-        read_only.iter().filter(|path| is_writable(path)).for_each(|path| self.bind("--ro-bind", path));
-    }
-
-    fn hide(&mut self, Confinement { workspace, readable, writable, hidden, .. }: &Confinement) {
-        let is_visible = |path: &Path| {
-            if path.starts_with(workspace) {
-                readable.iter().chain(writable).any(|top| path.starts_with(top))
-            } else {
-                !path.starts_with("/run") && top_in_tmp(path).is_none_or(|top| workspace.starts_with(top))
-            }
-        };
-        let is_outermost = |path: &Path| !hidden.iter().any(|other| other != path && path.starts_with(other));
-        for path in hidden.iter().filter(|path| is_visible(path) && is_outermost(path)) {
-            if path.is_dir() {
-                self.words(["--tmpfs"]).words([path]);
-            } else if path.exists() {
-                self.words(["--ro-bind", "/dev/null"]).words([path]);
+        for path in read_only {
+            if mounts.at(path) == Mount::Writable {
+                mounts.0.insert(path, Mount::ReadOnly);
             }
         }
+        for path in hidden.iter().filter(|path| path.exists()) {
+            mounts.0.retain(|other, _| *other == path || !other.starts_with(path));
+            if mounts.at(path) != Mount::Hidden {
+                mounts.0.insert(path, Mount::Hidden);
+            }
+        }
+        // A mount could otherwise be moved away with a folder above it, and its name be used anew.
+        let above: Vec<&Path> = mounts.0.keys().flat_map(|path| path.ancestors().skip(1)).collect();
+        for folder in above {
+            if mounts.at(folder) == Mount::Writable {
+                mounts.0.insert(folder, Mount::Writable);
+            }
+        }
+        mounts
+    }
+
+    /// How `path` appears, as things stand.
+    fn at(&self, path: &Path) -> Mount {
+        let is_replaced = || ["/tmp", "/run", "/dev", "/proc"].iter().any(|top| path.starts_with(top));
+        let nearest = path.ancestors().find_map(|above| self.0.get(above).copied());
+        nearest.unwrap_or_else(|| if is_replaced() { Mount::Hidden } else { Mount::ReadOnly })
     }
 }
 

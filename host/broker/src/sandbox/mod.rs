@@ -16,10 +16,11 @@ use crate::process::{Child, Pipes};
 /// Every path is resolved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Confinement {
-    pub workspace: PathBuf,
-    /// Folders of the workspace that it may read.
+    /// The workspace, then any added folders. Of these it sees only what `readable` names.
+    pub folders: Vec<PathBuf>,
+    /// Folders within those that it may read.
     pub readable: Vec<PathBuf>,
-    /// Folders of the workspace that it may change.
+    /// Folders within the readable ones that it may change.
     pub writable: Vec<PathBuf>,
     /// Kept from change although they are within a writable folder.
     pub read_only: Vec<PathBuf>,
@@ -42,8 +43,8 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// `environment` is all that its processes get.
-    pub fn find(workspace: &Path, environment: Vec<(OsString, OsString)>) -> Option<Self> {
-        Some(Self { bubblewrap: Bubblewrap::find(workspace)?, environment, standby: Mutex::default() })
+    pub fn find(is_within_reach: impl Fn(&Path) -> bool, environment: Vec<(OsString, OsString)>) -> Option<Self> {
+        Some(Self { bubblewrap: Bubblewrap::find(is_within_reach)?, environment, standby: Mutex::default() })
     }
 
     pub fn spawn(

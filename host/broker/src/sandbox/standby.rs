@@ -28,8 +28,7 @@ impl Standby {
         let mounted = identities(confinement);
         // In POSIX mode bash reads no start-up file.
         let mode = if shell().ends_with("bash") { "--posix" } else { "-s" };
-        let child =
-            spawn(&confinement.workspace, &[shell().into(), mode.into()], &Pipes { stdin: true, merge_output: true })?;
+        let child = spawn(Path::new("/"), &[shell().into(), mode.into()], &Pipes { stdin: true, merge_output: true })?;
         Ok(Self { child, confinement: confinement.clone(), mounted })
     }
 
@@ -51,9 +50,9 @@ impl Standby {
 }
 
 fn identities(
-    Confinement { workspace, readable, writable, read_only, hidden, temporary }: &Confinement,
+    Confinement { folders, readable, writable, read_only, hidden, temporary }: &Confinement,
 ) -> Vec<Identity> {
-    let paths = [readable, writable, read_only, hidden].into_iter().flatten().chain([workspace, temporary]);
+    let paths = [folders, readable, writable, read_only, hidden].into_iter().flatten().chain([temporary]);
     paths.map(|path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()))).collect()
 }
 

@@ -1,7 +1,5 @@
 //! `reeve:plugin/files`.
 
-use std::time::Instant;
-
 use reeve_gate::{self as gate, Gate};
 use reeve_types::Digest;
 
@@ -11,38 +9,47 @@ use crate::bindings::reeve::plugin::files as wit;
 type Answer<T> = wasmtime::Result<Result<T, wit::Error>>;
 
 impl wit::Host for State {
-    fn stat(&mut self, path: String) -> Answer<wit::Entry> {
-        self.on_host(|pass| Ok(entry(&pass.stat(&path)?, pass.gate())))
+    async fn stat(&mut self, path: String) -> Answer<wit::Entry> {
+        let found = self.enter()?.stat(&path).await;
+        self.answer(found, |found, gate| entry(&found, gate))
     }
 
-    fn read(&mut self, path: String, offset: u64, length: u32) -> Answer<wit::Chunk> {
-        self.on_host(|pass| {
-            let gate::Chunk { bytes, size, digest } = pass.read(&path, offset, length)?;
-            Ok(wit::Chunk { bytes, size, digest: digest.to_string() })
+    async fn read(&mut self, path: String, offset: u64, length: u32) -> Answer<wit::Chunk> {
+        let chunk = self.enter()?.read(&path, offset, length).await;
+        self.answer(chunk, |gate::Chunk { bytes, size, digest }, _| wit::Chunk {
+            bytes,
+            size,
+            digest: digest.to_string(),
         })
     }
 
-    fn list(&mut self, path: String) -> Answer<wit::Listing> {
-        self.on_host(|pass| Ok(listing(&pass.list(&path)?, pass.gate())))
+    async fn list(&mut self, path: String) -> Answer<wit::Listing> {
+        let found = self.enter()?.list(&path).await;
+        self.answer(found, listing)
     }
 
     async fn walk(&mut self, selection: wit::Selection) -> Answer<wit::Listing> {
-        let started = Instant::now();
-        let found = self.pass()?.walk(selection.into()).await;
-        self.clock.in_host += started.elapsed();
-        self.on_host(|pass| Ok(listing(&found?, pass.gate())))
+        let found = self.enter()?.walk(selection.into()).await;
+        self.answer(found, listing)
     }
 
     async fn search(&mut self, selection: wit::Selection, query: wit::Query) -> Answer<wit::Matches> {
         let query = gate::Query { pattern: query.pattern, ignore_case: query.ignore_case, context: query.context };
-        let started = Instant::now();
-        let found = self.pass()?.search(selection.into(), query).await;
-        self.clock.in_host += started.elapsed();
-        self.on_host(|pass| Ok(matches(found?, pass.gate())))
+        let found = self.enter()?.search(selection.into(), query).await;
+        self.answer(found, matches)
     }
 
-    fn apply(&mut self, changes: Vec<wit::Change>) -> Answer<()> {
-        self.on_host(|pass| Ok(pass.apply(changes.into_iter().map(change).collect::<Result<_, _>>()?)?))
+    async fn apply(&mut self, changes: Vec<wit::Change>) -> Answer<()> {
+        let pass = self.enter()?;
+        let applied = async { pass.apply(changes.into_iter().map(change).collect::<Result<_, _>>()?).await }.await;
+        self.answer(applied, |(), _| ())
+    }
+}
+
+impl State {
+    fn answer<T, U>(&mut self, result: gate::Result<T>, translate: impl FnOnce(T, &Gate) -> U) -> Answer<U> {
+        let gate = self.leave()?;
+        Ok(result.map(|value| translate(value, gate)).map_err(Into::into))
     }
 }
 
@@ -76,7 +83,7 @@ fn entry(entry: &gate::Entry, gate: &Gate) -> wit::Entry {
     wit::Entry { path: gate.display(&entry.path), kind, size: entry.size, extra: None }
 }
 
-fn listing(listing: &gate::Listing, gate: &Gate) -> wit::Listing {
+fn listing(listing: gate::Listing, gate: &Gate) -> wit::Listing {
     wit::Listing {
         entries: listing.entries.iter().map(|found| entry(found, gate)).collect(),
         truncated: listing.truncated,

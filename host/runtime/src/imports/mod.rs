@@ -2,6 +2,7 @@
 //!
 //! The outer `Result` of each function is a trap, which ends the call. The inner is the guest's to handle.
 
+mod ask;
 mod files;
 mod log;
 mod process;

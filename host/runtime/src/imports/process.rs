@@ -9,7 +9,7 @@ use crate::bindings::reeve::plugin::process as wit;
 use crate::{State, limits};
 
 impl wit::Host for State {
-    fn spawn(&mut self, request: wit::Request) -> wasmtime::Result<Result<Resource<Process>, wit::Error>> {
+    async fn spawn(&mut self, request: wit::Request) -> wasmtime::Result<Result<Resource<Process>, wit::Error>> {
         let request = gate::ProcessRequest {
             command: match request.command {
                 wit::Command::Argv(argv) => gate::Command::Argv(argv),
@@ -20,7 +20,9 @@ impl wit::Host for State {
             pipes: gate::Pipes { stdin: request.stdin, merge_output: request.merge_output },
         };
         let too_many = |_| wasmtime::format_err!("it went over its limit of {} commands at once", limits::PROCESSES);
-        Ok(match self.on_host(|pass| pass.spawn(request))? {
+        let spawned = self.enter()?.spawn(request).await;
+        self.leave()?;
+        Ok(match spawned {
             Ok(process) => Ok(self.processes.push(process).map_err(too_many)?),
             Err(error) => Err(error.into()),
         })

@@ -1,10 +1,12 @@
+use reeve_plugin::ask::{self, Access, Duration, FolderRequest};
 use reeve_plugin::files::{self, Action, Change, Expect, Query, Selection, Splice};
 use reeve_plugin::process::{self, Command, Event, Request};
-use reeve_plugin::{Arguments, Output, Result};
+use reeve_plugin::{Arguments, Error, Output, Result};
 
 #[derive(Arguments)]
 pub struct Act {
     read: Option<String>,
+    folder: Option<String>,
     list: Option<String>,
     walk: Option<String>,
     search: Option<String>,
@@ -35,6 +37,10 @@ pub fn act(act: Act) -> Result<Output> {
     let command = act.argv.clone().map(Command::Argv).or(act.script.clone().map(Command::Script));
     let text = if let Some(path) = &act.read {
         String::from_utf8_lossy(&files::read_all(path, u32::MAX)?.bytes).into()
+    } else if let Some(path) = act.folder {
+        let request =
+            FolderRequest { path, access: Access::Read, duration: Duration::Turn, reason: String::new(), extra: None };
+        ask::add_folder(&request).map_err(Error::new)?
     } else if let Some(path) = &act.list {
         paths(files::list(path)?)
     } else if let Some(path) = &act.walk {

@@ -1,0 +1,36 @@
+//! `reeve trust`.
+
+use std::path::PathBuf;
+
+use reeve_types::text::spelled_out;
+
+use crate::exit::{Exit, Fatal, after_printing};
+use crate::flags::Place;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The workspace, as with -w
+    #[arg(value_name = "DIR", conflicts_with = "workspace")]
+    folder: Option<PathBuf>,
+    /// Take trust away
+    #[arg(long)]
+    revoke: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
+    let folder = arguments.folder.map_or_else(|| arguments.place.workspace(), Ok)?;
+    let message = match reeve_engine::admin::set_trust(&folder, !arguments.revoke)? {
+        (workspace, _) if arguments.revoke => format!("{workspace} is not trusted."),
+        (workspace, None) => {
+            format!("Trusted {workspace}. It has no .reeve/config.toml, and one that appears will need trust again.")
+        }
+        (workspace, Some(text)) => {
+            let shown: String = spelled_out(&text).lines().map(|line| format!("\n│ {line}")).collect();
+            format!("Trusted {workspace} for as long as its .reeve/config.toml is this:{shown}")
+        }
+    };
+    after_printing(output::text(&message)).map(|()| Exit::Done)
+}

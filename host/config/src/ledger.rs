@@ -1,0 +1,46 @@
+//! Reads and changes `grants.toml`.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use reeve_policy::Ledger;
+
+use crate::{ConfigError, files};
+
+#[derive(Clone, Debug)]
+pub struct LedgerFile(pub(crate) PathBuf);
+
+impl LedgerFile {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A file that cannot be read is an error, as it may hold revocations.
+    pub fn load(&self) -> Result<Ledger, ConfigError> {
+        let Some(text) = files::read_if_present(&self.0)? else { return Ok(Ledger::default()) };
+        let located = |error| files::located(&self.0, &text, &error);
+        let version = text.parse::<toml::Table>().map_err(located)?.get("version").and_then(toml::Value::as_integer);
+        if version.is_some_and(|version| version > Ledger::VERSION.into()) {
+            return Err(ConfigError(format!("{} was written by a newer Reeve; upgrade", self.0.display())));
+        }
+        toml::from_str(&text).map_err(located)
+    }
+
+    /// Changes the file in one step, and loses no change that another process makes meanwhile.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> Result<T, ConfigError> {
+        let unwritable = |error: io::Error| ConfigError(format!("cannot write {}: {error}", self.0.display()));
+        let folder = self.0.parent().unwrap_or(Path::new("."));
+        let turn = File::open(folder).map_err(unwritable)?;
+        turn.lock().map_err(unwritable)?;
+        let mut ledger = self.load()?;
+        let result = change(&mut ledger);
+        let save = || {
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(toml::to_string(&ledger).map_err(io::Error::other)?.as_bytes())?;
+            file.as_file().sync_data()?;
+            Ok(file.persist(&self.0).map(drop)?)
+        };
+        save().map(|()| result).map_err(unwritable)
+    }
+}

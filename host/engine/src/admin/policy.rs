@@ -1,0 +1,141 @@
+//! What is in force, and what it would say.
+
+use std::path::Path;
+
+use reeve_config::{Config, Permissions, Trust};
+use reeve_policy::{Capability, Decision, Holder, RuleOrigin, SavedRule, Verdict};
+use reeve_types::Decider;
+use serde::Serialize;
+
+use crate::engine::authority;
+use crate::{Error, plugins};
+
+#[derive(Serialize)]
+pub struct Line {
+    /// `policy`, `rules`, `saved`, `folders` or `run`.
+    pub section: &'static str,
+    pub key: &'static str,
+    pub value: String,
+    pub source: String,
+}
+
+pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -> Vec<Line> {
+    let line = |section, key, value: String, source: &str| Line { section, key, value, source: source.into() };
+    let policies = config.policies().iter().flat_map(|policy| &policy.lines);
+    let mut lines: Vec<Line> =
+        policies.map(|(key, value, source)| line("policy", key, value.clone(), source)).collect();
+    // Whoever is refused has the most need to see why.
+    let authority = authority(config, permissions).or_else(|refusal| {
+        lines.push(line("run", "refused", refusal.to_string(), ""));
+        authority(config, &Permissions::default())
+    });
+    let Ok(authority) = authority else { return lines };
+
+    lines.extend(authority.rules.iter().map(|rule| {
+        let section = if matches!(rule.origin, RuleOrigin::Answer(_)) { "saved" } else { "rules" };
+        line(section, rule.verdict.as_str(), rule.capability.to_string(), &rule.source)
+    }));
+    lines.extend(authority.folders.iter().map(|folder| {
+        line(
+            "folders",
+            if folder.is_writable { "write" } else { "read" },
+            folder.path.display().to_string(),
+            &folder.source,
+        )
+    }));
+    lines.push(line("run", "approval", permissions.mode.unwrap_or_default().to_string(), mode_source));
+    lines.extend(authority.tools.iter().map(|tools| line("run", "tools", tools.join(", "), "--tools")));
+    lines.extend(config.trust().map(|trust| {
+        let state = match trust {
+            Trust::Trusted => "trusted",
+            Trust::Untrusted => "not trusted",
+            Trust::Changed => "changed since it was trusted",
+        };
+        line("run", "trust", state.into(), &config.workspace().config_file().to_string_lossy())
+    }));
+    lines
+}
+
+#[derive(Serialize)]
+pub struct Checked {
+    pub verdict: Verdict,
+    pub by: Decider,
+    pub reason: String,
+    pub source: Option<String>,
+    pub remedy: Option<String>,
+}
+
+impl Checked {
+    pub fn is_allowed(&self) -> bool {
+        self.verdict == Verdict::Allow
+    }
+}
+
+/// With no plugin, it is judged for one that needs and is granted whatever it is.
+pub fn check(
+    config: &Config,
+    permissions: &Permissions,
+    capability: &str,
+    plugin: Option<&str>,
+) -> Result<Checked, Error> {
+    let authority = authority(config, permissions)?;
+    let (holder, unlisted) = match plugin {
+        Some(name) => {
+            let plugin = super::grants::find(name)?;
+            let grant = plugins::grant(config, &plugin, Some(&config.workspace().key)).0;
+            let tool = plugin.manifest.tools.iter().find(|tool| tool.name == name);
+            let unlisted = config.policies().iter().find_map(|policy| policy.check_plugin(&plugin.id()).err());
+            (tool.map_or_else(|| plugin.whole_holder(&grant), |tool| plugin.holder(tool, &grant)), unlisted)
+        }
+        None => {
+            let mut holder = Holder::unbounded();
+            let other =
+                capability.parse().ok().filter(|other| !matches!(other, Capability::Read(_) | Capability::Write(_)));
+            holder.needs.extend(other.clone());
+            holder.grant.capabilities.extend(other);
+            (holder, None)
+        }
+    };
+    let decision = reeve_gate::judge(&authority, &holder, capability).map_err(Error::Setup)?;
+    let Decision { verdict, by, reason, source, remedy } =
+        unlisted.map_or(decision, |reason| Decision::deny(Decider::Policy, reason));
+    Ok(Checked { verdict, by, reason, source, remedy })
+}
+
+/// Gives the number of values in the file.
+pub fn validate(file: &Path) -> Result<usize, Error> {
+    Ok(reeve_config::read_policy(file)?.lines.len())
+}
+
+#[derive(Serialize)]
+pub struct SavedAnswer {
+    pub number: usize,
+    #[serde(flatten)]
+    pub rule: SavedRule,
+}
+
+/// The user's saved answers for the workspace, or for all. A number is the same in either list.
+pub fn saved(config: &Config, is_for_all: bool) -> Vec<SavedAnswer> {
+    let numbered =
+        config.ledgers()[0].1.rules.iter().cloned().zip(1..).map(|(rule, number)| SavedAnswer { number, rule });
+    numbered.filter(|saved| is_for_all || saved.rule.workspace == config.workspace().key).collect()
+}
+
+/// Each name is a number from the list, or the capability of an answer in this workspace.
+pub fn remove_saved(config: &Config, names: &[String]) -> Result<Vec<SavedAnswer>, Error> {
+    let is_named = |saved: &SavedAnswer, name: &str| {
+        name.parse() == Ok(saved.number)
+            || (saved.rule.workspace == config.workspace().key
+                && name.parse().is_ok_and(|named: Capability| named == saved.rule.capability))
+    };
+    let mut chosen = saved(config, true);
+    if let Some(name) = names.iter().find(|name| !chosen.iter().any(|saved| is_named(saved, name))) {
+        return Err(Error::Setup(format!("there is no saved rule `{name}`; `reeve policy list` shows them")));
+    }
+    chosen.retain(|saved| names.iter().any(|name| is_named(saved, name)));
+    config
+        .home()
+        .ledger()
+        .update(|ledger| ledger.rules.retain(|rule| chosen.iter().all(|saved| saved.rule != *rule)))?;
+    Ok(chosen)
+}

@@ -1,0 +1,54 @@
+//! A plan as the user is shown it, made from the bytes that will be written.
+
+use std::path::Path;
+use std::time::Duration;
+
+use reeve_broker::files::{Operation, Step};
+use reeve_policy::Authority;
+use reeve_types::{FileState, text};
+use similar::TextDiff;
+
+use super::plan::{Edit, Plan};
+
+/// After this the diff is still true, but may be longer than it need be.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+pub fn describe(plan: &Plan, authority: &Authority) -> String {
+    // A line break in a name could pass for a line of the diff.
+    let name = |path: &Path| authority.display(path).replace('\n', "\\n");
+    let describe = |Step { path, operation }: &Step| {
+        let Some(Edit { before, .. }) = plan.edits.iter().find(|edit| edit.place == *path) else {
+            return String::new();
+        };
+        let new = match (operation, &before.state) {
+            (Operation::MoveTo(to), _) => return format!("rename from {}\nrename to {}\n", name(path), name(to)),
+            (Operation::Write { content, .. }, _) => Some(&content[..]),
+            (_, FileState::Link { .. }) => return format!("remove the link {}\n", name(path)),
+            _ => None,
+        };
+        unified(&name(path), before.content.as_deref(), new)
+    };
+    plan.steps.iter().map(describe).collect()
+}
+
+fn unified(name: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
+    let side = |content: Option<&[u8]>| if content.is_some() { name } else { "/dev/null" };
+    let header = format!("--- {}\n+++ {}\n", side(old), side(new));
+    let [old, new] = [old, new].map(Option::unwrap_or_default);
+    // A script with one NUL in it still runs, so only what is plainly no text is summed up.
+    let is_binary = |bytes: &[u8]| std::str::from_utf8(bytes).is_err() && text::decode(bytes).contains('\0');
+    if is_binary(new) || (new.is_empty() && is_binary(old)) {
+        return format!("{header}binary content: {} bytes become {} bytes\n", old.len(), new.len());
+    }
+    let readable = |bytes| std::str::from_utf8(bytes).map_or_else(|_| text::decode(bytes), Into::into);
+    let (old, new) = (readable(old), readable(new));
+    // Only a newline ends a line here, so that a lone CR cannot start one without its mark.
+    let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    header
+        + &TextDiff::configure()
+            .timeout(DIFF_TIME)
+            .newline_terminated(true)
+            .diff_slices(&old, &new)
+            .unified_diff()
+            .to_string()
+}

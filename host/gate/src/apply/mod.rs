@@ -1,0 +1,98 @@
+//! Changing files.
+
+mod diff;
+mod plan;
+
+use reeve_broker::files::Failure;
+use reeve_policy::Verdict;
+use reeve_types::{Digest, Effect, FileChange, FileState, Proposal};
+
+use self::plan::{Edit, Plan};
+use crate::snapshot::Snapshot;
+use crate::{Error, ErrorKind, Pass, Result};
+
+pub struct Change {
+    pub path: String,
+    pub expect: Expect,
+    pub action: Action,
+}
+
+pub enum Expect {
+    Anything,
+    Absent,
+    Digest(Digest),
+}
+
+pub enum Action {
+    Write(Vec<u8>),
+    Splice(Vec<Splice>),
+    Remove,
+    MoveTo(String),
+}
+
+pub struct Splice {
+    pub offset: u64,
+    pub remove: u64,
+    pub insert: Vec<u8>,
+}
+
+impl Pass {
+    pub async fn apply(&mut self, changes: Vec<Change>) -> Result<()> {
+        let plan = Plan::make(self, changes)?;
+        let mut cleared: Vec<_> = plan.subjects.iter().map(|(subject, decision)| (subject, decision.clone())).collect();
+        let pending: Vec<_> =
+            cleared.iter().filter(|(_, decision)| decision.verdict == Verdict::Ask).cloned().collect();
+        if !pending.is_empty() {
+            let diff = if self.gate.can_ask() { diff::describe(&plan, &self.gate.authority()) } else { String::new() };
+            let approval = self.approve(&pending, Proposal::Changes { diff }).await?;
+            self.check_unchanged(&plan)?;
+            cleared.iter_mut().for_each(|(_, decision)| *decision = approval.clone());
+        }
+
+        let change = |edit: &Edit| FileChange {
+            path: edit.place.to_string_lossy().into(),
+            before: edit.before.state.clone(),
+            after: edit.after.clone(),
+        };
+        let snapshots = plan.edits.iter().filter_map(|edit| edit.before.blob()).collect();
+        let journalled = self.journal(&cleared, Effect::Files(plan.edits.iter().map(change).collect()), snapshots)?;
+        if let Err(Failure { step, error, is_rolled_back }) = self.gate.root.apply(&plan.steps) {
+            let mut error = Error::io(&self.gate.display(&plan.steps[step].path), &error);
+            journalled.conclude(if is_rolled_back { "failed" } else { "failed in part" }.into());
+            error.message += if is_rolled_back {
+                " Nothing was changed."
+            } else {
+                " Not all could be put back, so check the files."
+            };
+            return Err(error);
+        }
+        journalled.conclude("done".into());
+
+        for Edit { place, after, .. } in plan.edits.iter().filter(|edit| !edit.is_of_folder()) {
+            self.observed.changed_files.push(self.gate.display(place));
+            // The session knows what it has just written.
+            self.reads.remove(place);
+            self.observed.seen.insert(place.to_string_lossy().into(), after.digest().cloned());
+        }
+        Ok(())
+    }
+
+    /// The user approved a diff, which is no longer the truth if a file has changed meanwhile.
+    fn check_unchanged(&self, plan: &Plan) -> Result<()> {
+        let is_unchanged = |edit: &&Edit| {
+            Snapshot::take(&self.gate.root, &edit.place).is_ok_and(|now| now.state == edit.before.state)
+                && (!matches!(edit.before.state, FileState::Folder { .. })
+                    || self.gate.root.list(&edit.place).is_ok_and(|mut all| all.all(|entry| plan.has(&entry.path))))
+        };
+        match plan.edits.iter().find(|edit| !is_unchanged(edit)) {
+            None => Ok(()),
+            Some(edit) => Err(Error::new(
+                ErrorKind::Stale,
+                format!(
+                    "{} changed while the user was being asked, so nothing was changed.",
+                    self.gate.display(&edit.place)
+                ),
+            )),
+        }
+    }
+}

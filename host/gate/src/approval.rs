@@ -1,0 +1,100 @@
+//! Asking the user.
+
+use std::time::Instant;
+
+use reeve_policy::{Capability, Decision, Rule, RuleOrigin, SavedRule, Verdict};
+use reeve_types::{Answer, Decider, Proposal, Question, Remember};
+
+use crate::pass::interrupted;
+use crate::subject::Subject;
+use crate::{Pass, Result};
+
+impl Pass {
+    /// Puts one question about all that is `pending`, which is not empty. With nobody to ask, that
+    /// is a refusal.
+    pub(crate) async fn approve(&mut self, pending: &[(&Subject, Decision)], proposal: Proposal) -> Result<Decision> {
+        let rules = self.suggestions(pending);
+        // A rule or a danger is more worth telling than the mode.
+        let (subject, decision) =
+            pending.iter().find(|(_, decision)| decision.by != Decider::Mode).unwrap_or(&pending[0]);
+        let gate = self.gate.clone();
+        let Some(approver) = &gate.approver else { return Err(self.refuse(subject, &unanswered(decision, &rules))) };
+
+        let question = Question {
+            call_id: self.caller.call_id.clone(),
+            plugin: self.caller.actor.name.clone(),
+            capabilities: pending.iter().map(|(subject, _)| subject.capability(&gate.authority())).collect(),
+            proposal,
+            reason: decision
+                .source
+                .as_ref()
+                .map_or(decision.reason.clone(), |source| format!("{} ({source})", decision.reason)),
+            rules: rules.iter().map(ToString::to_string).collect(),
+            needs_typed_yes: subject.is_destructive(),
+        };
+        let started = Instant::now();
+        let answer = self.cancel.run_until_cancelled(async { approver.lock().await.ask(question).await }).await;
+        self.waited += started.elapsed();
+        match answer.filter(|_| !self.cancel.is_cancelled()).ok_or_else(interrupted)? {
+            Answer::Allow(remember) => {
+                self.remember_answer(Verdict::Allow, remember, rules);
+                Ok(Decision::new(Verdict::Allow, Decider::User, "the user agreed"))
+            }
+            Answer::Deny(remember, note) => {
+                self.remember_answer(Verdict::Deny, remember, rules);
+                let reason =
+                    note.map_or("the user declined".into(), |note| format!("the user declined, and said: {note}"));
+                Err(self.refuse(subject, &Decision::deny(Decider::User, reason)))
+            }
+        }
+    }
+
+    /// Only the mode's questions can be settled by an allow rule, since ask beats allow.
+    fn suggestions(&self, pending: &[(&Subject, Decision)]) -> Vec<Capability> {
+        let authority = self.gate.authority();
+        let suggest = |(subject, decision): &(&Subject, Decision)| {
+            authority.suggest(&self.caller.holder, subject.request()).filter(|_| decision.by == Decider::Mode)
+        };
+        pending.iter().map(suggest).collect::<Option<Vec<_>>>().unwrap_or_default().concat()
+    }
+
+    fn remember_answer(&self, verdict: Verdict, remember: Remember, capabilities: Vec<Capability>) {
+        if remember == Remember::Once || capabilities.is_empty() {
+            return;
+        }
+        let (plugin, (file, workspace)) = (&self.caller.holder.plugin, &self.gate.ledger);
+        if remember == Remember::Saved {
+            let saved = capabilities.iter().cloned().map(|capability| SavedRule {
+                plugin: plugin.name.clone(),
+                digest: plugin.digest.clone(),
+                workspace: workspace.clone(),
+                verdict,
+                capability,
+            });
+            let saving = file.update(|ledger| {
+                let new: Vec<SavedRule> = saved.filter(|rule| !ledger.rules.contains(rule)).collect();
+                ledger.rules.extend(new);
+            });
+            if let Err(error) = saving {
+                self.gate.auditor.warn(format!("your answer holds for this session, but was not saved: {error}"));
+            }
+        }
+        let rule = |capability| Rule {
+            verdict,
+            capability,
+            origin: RuleOrigin::Answer(plugin.clone()),
+            source: "your answer".into(),
+        };
+        self.gate.amend(|authority| authority.rules.extend(capabilities.into_iter().map(rule)));
+    }
+}
+
+fn unanswered(asking: &Decision, rules: &[Capability]) -> Decision {
+    let flag = |rule: &Capability| format!("--allow {}", shlex::try_quote(&rule.to_string()).unwrap_or_default());
+    let remedy = match rules {
+        [] => "run on a terminal, where you can be asked".into(),
+        _ => format!("run on a terminal, or with {}", rules.iter().map(flag).collect::<Vec<_>>().join(" ")),
+    };
+    let reason = format!("it needs the user's approval because {}, and there is nobody to ask", asking.reason);
+    Decision { source: asking.source.clone(), ..Decision::deny(Decider::Approval, reason).with_remedy(remedy) }
+}

@@ -1,0 +1,123 @@
+//! One thing that a call wants, in the terms of each who must judge or hear of it.
+
+use std::path::{Component, Path, PathBuf};
+
+use reeve_broker::files::{LastLink, resolve};
+use reeve_policy::{Access, Authority, Capability, Decision, Holder, Request, Script, Verdict};
+use reeve_types::{Decider, text};
+
+use crate::process::destroys_a_root;
+
+/// How much of a path or a command a refusal quotes.
+const QUOTED_CHARACTERS: usize = 200;
+
+/// `spelled` is the path as the tool gave it. Where a link leads is not the model's to know unless
+/// it may go there.
+pub(crate) enum Subject {
+    File { access: Access, place: PathBuf, spelled: String },
+    Enter { place: PathBuf, spelled: String },
+    Command { script: Script, text: String, can_write: bool, is_destructive: bool },
+    Call { tool: String },
+    Other(Capability),
+}
+
+impl Subject {
+    pub fn command(authority: &Authority, holder: &Holder, script: Script, text: String, workdir: &Path) -> Self {
+        let (can_write, is_destructive) =
+            (authority.lets_write(holder, &script), destroys_a_root(authority, &script, workdir));
+        Self::Command { script, text, can_write, is_destructive }
+    }
+
+    pub fn request(&self) -> Request<'_> {
+        match self {
+            Self::File { access, place, .. } => Request::File(*access, place),
+            Self::Enter { place, .. } => Request::Enter(place),
+            Self::Command { script, can_write, .. } => Request::Command { script, can_write: *can_write },
+            Self::Call { tool } => Request::Tool(tool),
+            Self::Other(capability) => Request::Other(capability),
+        }
+    }
+
+    pub fn is_destructive(&self) -> bool {
+        matches!(self, Self::Command { is_destructive: true, .. })
+    }
+
+    pub fn decide(&self, authority: &Authority, holder: &Holder) -> Decision {
+        let decision = authority.decide(holder, self.request());
+        let stricter = match self {
+            _ if decision.verdict == Verdict::Deny => None,
+            _ if self.is_destructive() => Some(Decision::new(
+                Verdict::Ask,
+                Decider::Protection,
+                "it deletes a whole workspace, home folder or system",
+            )),
+            // A rule against `.env` holds although `.env` is a link to another name.
+            Self::File { access, place, spelled } => by_name(authority, holder, *access, place, spelled),
+            Self::Enter { place, spelled } => by_name(authority, holder, Access::Read, place, spelled),
+            _ => None,
+        };
+        stricter.filter(|stricter| stricter.verdict >= decision.verdict).unwrap_or(decision)
+    }
+
+    /// What follows "Not allowed to".
+    pub fn action(&self) -> String {
+        let quoted = |text| text::one_line(text, QUOTED_CHARACTERS);
+        match self {
+            Self::File { access, spelled, .. } => format!("{} {}", access.as_str(), quoted(spelled)),
+            Self::Enter { spelled, .. } => format!("read {}", quoted(spelled)),
+            Self::Command { text, .. } => format!("run {}", quoted(text)),
+            Self::Call { .. } | Self::Other(_) => "use this tool".into(),
+        }
+    }
+
+    pub fn capability(&self, authority: &Authority) -> String {
+        match self {
+            Self::File { access, place, .. } => format!("{}:{}", access.as_str(), authority.display(place)),
+            Self::Enter { place, .. } => format!("read:{}", authority.display(place)),
+            Self::Command { text, .. } => format!("run:{}", text::one_line(text, QUOTED_CHARACTERS)),
+            Self::Call { tool } => format!("tool:{tool}"),
+            Self::Other(capability) => capability.to_string(),
+        }
+    }
+
+    pub fn target(&self) -> String {
+        match self {
+            Self::File { place, .. } | Self::Enter { place, .. } => place.to_string_lossy().into(),
+            Self::Command { text, .. } | Self::Call { tool: text } => text.clone(),
+            Self::Other(capability) => capability.to_string(),
+        }
+    }
+}
+
+fn by_name(authority: &Authority, holder: &Holder, access: Access, place: &Path, spelled: &str) -> Option<Decision> {
+    let mut named = PathBuf::new();
+    for part in authority.workspace().join(spelled).components() {
+        if part == Component::ParentDir {
+            named.pop();
+        } else {
+            named.push(part);
+        }
+    }
+    (named != place).then(|| {
+        authority.protection(access, &named).or_else(|| authority.restriction(holder, Request::File(access, &named)))
+    })?
+}
+
+/// What the gate would say to the effect that `capability` spells out. Nothing is done or asked.
+pub fn judge(authority: &Authority, holder: &Holder, capability: &str) -> Result<Decision, String> {
+    let workspace = authority.workspace();
+    let file = |access, spelled: &str| {
+        let place = resolve(workspace, &crate::pass::from_home(spelled), LastLink::Follow)
+            .map_err(|error| format!("{spelled}: {error}"))?;
+        Ok::<_, String>(Subject::File { access, place, spelled: spelled.into() })
+    };
+    let subject = match capability.split_once(':').filter(|(_, rest)| !rest.trim().is_empty()) {
+        Some(("read", path)) => file(Access::Read, path)?,
+        Some(("write", path)) => file(Access::Write, path)?,
+        Some(("run", text)) => Subject::command(authority, holder, Script::parse(text), text.into(), workspace),
+        Some(("unsandboxed", text)) => return Ok(authority.decide(holder, Request::Unsandboxed(&Script::parse(text)))),
+        Some(("tool", tool)) => Subject::Call { tool: tool.into() },
+        _ => Subject::Other(capability.parse::<Capability>().map_err(|error| error.to_string())?),
+    };
+    Ok(subject.decide(authority, holder))
+}

@@ -1,0 +1,273 @@
+//! Taking back what plugins wrote, from the snapshots in a session's log.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use reeve_broker::files::{Operation, Root, Selection, Step};
+use reeve_policy::{Decision, Verdict};
+use reeve_store::{Log, Stamp};
+use reeve_types::{Decider, Effect, Entry, FileChange, FileState};
+
+use crate::audit::{Auditor, Item};
+use crate::snapshot::Snapshot;
+
+/// A file's time comes from a coarser clock than an entry's.
+const CLOCK_SLACK_MS: i64 = 10;
+
+#[derive(Debug, thiserror::Error)]
+pub enum UndoError {
+    /// These paths are no longer as the turns left them.
+    #[error("some files have changed since")]
+    Changed(Vec<PathBuf>),
+    #[error("{0}")]
+    Failed(String),
+}
+
+fn failed(error: impl ToString) -> UndoError {
+    UndoError::Failed(error.to_string())
+}
+
+#[derive(Debug, Default)]
+pub struct Undone {
+    pub turns: usize,
+    pub restored: Vec<PathBuf>,
+    pub removed: Vec<PathBuf>,
+    /// The commands that could write. Nothing that they did is taken back.
+    pub commands: Vec<String>,
+    /// Other files that were last changed while one of those ran.
+    pub changed_by_commands: Vec<PathBuf>,
+}
+
+/// The effects of a session's turns, those already undone aside.
+#[derive(Default)]
+pub struct History {
+    turns: Vec<Turn>,
+}
+
+struct Turn {
+    seq: u64,
+    effects: BTreeMap<u64, Done>,
+    has_ended: bool,
+}
+
+struct Done {
+    effect: Effect,
+    /// Without an outcome it may have happened in whole, in part or not at all.
+    outcome: Option<String>,
+    time_ms: RangeInclusive<i64>,
+}
+
+/// One path over several changes.
+struct Course<'a> {
+    first: &'a FileState,
+    /// What it may be now, if nobody else has touched it.
+    expected: Vec<&'a FileState>,
+    /// Somebody else changed it between two of the changes.
+    has_gap: bool,
+}
+
+impl History {
+    pub fn note(&mut self, Stamp { seq, time_ms }: Stamp, entry: &Entry) {
+        match (entry, self.turns.last_mut()) {
+            (Entry::TurnStart { .. }, _) => self.turns.push(Turn { seq, effects: BTreeMap::new(), has_ended: false }),
+            (Entry::Undo { turns, .. }, _) => self.turns.retain(|turn| !turns.contains(&turn.seq)),
+            (Entry::TurnEnd { .. }, Some(turn)) => turn.has_ended = true,
+            (Entry::Intent { effect, .. }, Some(turn)) => {
+                turn.effects.insert(seq, Done { effect: effect.clone(), outcome: None, time_ms: time_ms..=i64::MAX });
+            }
+            (Entry::Outcome { intent, outcome }, Some(turn)) => {
+                if let Some(done) = turn.effects.get_mut(intent) {
+                    (done.outcome, done.time_ms) = (Some(outcome.clone()), *done.time_ms.start()..=time_ms);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes back the last `count` turns: all of their changes, or none.
+    pub fn undo(
+        &self,
+        log: &Log,
+        auditor: &Arc<Auditor>,
+        workspace: &Path,
+        count: usize,
+        force: bool,
+    ) -> Result<Undone, UndoError> {
+        let turns = &self.turns[self.turns.len().saturating_sub(count)..];
+        let effects = || {
+            turns.iter().flat_map(|turn| turn.effects.values()).filter(|done| done.outcome.as_deref() != Some("failed"))
+        };
+        let restoration = Restoration::plan(&courses(effects()), force)?;
+
+        let mut undone = Undone { turns: turns.len(), ..Undone::default() };
+        for (place, now, wanted) in &restoration.changes {
+            match (&now.state, wanted) {
+                (FileState::Folder { .. }, FileState::Absent) | (_, FileState::Folder { .. }) => {}
+                (_, FileState::Absent) => undone.removed.push(place.clone()),
+                _ => undone.restored.push(place.clone()),
+            }
+        }
+        let mut times = Vec::new();
+        for done in effects() {
+            if let Effect::Command { command, can_write: true, .. } = &done.effect {
+                undone.commands.push(command.clone());
+                times.push(done.time_ms.start() - CLOCK_SLACK_MS..=*done.time_ms.end());
+            }
+        }
+        undone.changed_by_commands = changed_within(&restoration.root, workspace, &times);
+        undone.changed_by_commands.retain(|path| restoration.changes.iter().all(|change| change.0 != *path));
+
+        if !turns.is_empty() {
+            let seqs = turns.iter().map(|turn| turn.seq).collect();
+            restoration.perform(log, auditor, workspace, |files| Entry::Undo {
+                turns: seqs,
+                files,
+                notice: undone.notice(workspace),
+            })?;
+        }
+        Ok(undone)
+    }
+
+    /// Rolls back a list of changes that a crash left half made. Says whether there was one.
+    pub(crate) fn recover(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
+        let last = self.turns.last().filter(|turn| !turn.has_ended).and_then(|turn| turn.effects.last_key_value());
+        let Some((&intent, done @ Done { effect: Effect::Files(files), outcome: None, .. })) = last else {
+            return Ok(false);
+        };
+        let root = Root::open().map_err(failed)?;
+        let is_made = |change: &FileChange| {
+            Snapshot::take(&root, Path::new(&change.path)).is_ok_and(|now| now.state.agrees_with(&change.after))
+        };
+        if files.iter().all(is_made) {
+            return Ok(false);
+        }
+        let restoration = Restoration::plan(&courses([done].into_iter()), false)?;
+        let was_begun = !restoration.changes.is_empty();
+        restoration
+            .perform(log, auditor, workspace, |_| Entry::Outcome { intent, outcome: "failed".into() })
+            .map(|()| was_begun)
+    }
+}
+
+impl Undone {
+    fn notice(&self, workspace: &Path) -> String {
+        let name = |path: &PathBuf| path.strip_prefix(workspace).unwrap_or(path).display().to_string();
+        match self.restored.iter().chain(&self.removed).map(name).collect::<Vec<_>>() {
+            names if names.is_empty() => String::new(),
+            names => format!(
+                "The user undid your changes to these files, which are as they were before: {}",
+                names.join(", ")
+            ),
+        }
+    }
+}
+
+fn courses<'a>(effects: impl Iterator<Item = &'a Done>) -> BTreeMap<&'a Path, Course<'a>> {
+    let mut courses = BTreeMap::new();
+    for done in effects {
+        let Effect::Files(changes) = &done.effect else { continue };
+        for FileChange { path, before, after } in changes {
+            let course = courses.entry(Path::new(path)).or_insert(Course {
+                first: before,
+                expected: vec![before],
+                has_gap: false,
+            });
+            course.has_gap |= !course.expected.iter().any(|state| state.agrees_with(before));
+            course.expected = vec![after];
+            if done.outcome.as_deref() != Some("done") {
+                // For a moment during a write, there is no file at all.
+                course.expected.extend([before, &FileState::Absent]);
+            }
+        }
+    }
+    courses
+}
+
+/// Files that are not ignored and were last changed at one of these times.
+fn changed_within(root: &Root, workspace: &Path, times: &[RangeInclusive<i64>]) -> Vec<PathBuf> {
+    let Some(everything) = Selection::new(workspace, workspace.into(), None).ok().filter(|_| !times.is_empty()) else {
+        return Vec::new();
+    };
+    let is_within =
+        |path: &PathBuf| root.stat(path).is_ok_and(|file| times.iter().any(|time| time.contains(&file.modified_ms)));
+    everything.files(|_| true).filter(is_within).collect()
+}
+
+struct Restoration {
+    root: Root,
+    /// In path order: each path, what is there, and what it should become.
+    changes: Vec<(PathBuf, Snapshot, FileState)>,
+}
+
+impl Restoration {
+    fn plan(courses: &BTreeMap<&Path, Course<'_>>, force: bool) -> Result<Self, UndoError> {
+        let root = Root::open().map_err(failed)?;
+        let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
+        for (&place, course) in courses {
+            let now = Snapshot::take(&root, place).map_err(|error| failed(format!("{}: {error}", place.display())))?;
+            if now.state.agrees_with(course.first) {
+                continue;
+            }
+            if course.has_gap || !course.expected.iter().any(|state| state.agrees_with(&now.state)) {
+                conflicts.push(place.into());
+            }
+            changes.push((place.into(), now, course.first.clone()));
+        }
+        if conflicts.is_empty() || force { Ok(Self { root, changes }) } else { Err(UndoError::Changed(conflicts)) }
+    }
+
+    /// The entry, with what is overwritten, is logged once the files are back.
+    fn perform(
+        &self,
+        log: &Log,
+        auditor: &Arc<Auditor>,
+        workspace: &Path,
+        entry: impl FnOnce(Vec<FileChange>) -> Entry,
+    ) -> Result<(), UndoError> {
+        let steps = self.steps(log)?;
+        let decision = Decision::new(Verdict::Allow, Decider::User, "");
+        let begin = |(place, ..): &(PathBuf, _, _)| {
+            let capability = format!("write:{}", place.strip_prefix(workspace).unwrap_or(place).display());
+            auditor.begin(Item { actor: None, capability, target: &place.to_string_lossy(), decision: &decision })
+        };
+        let records = self.changes.iter().map(begin).collect::<Result<Vec<_>, _>>().map_err(failed)?;
+        let applied = self.root.apply(&steps);
+        records.into_iter().for_each(|record| record.conclude(if applied.is_ok() { "undone" } else { "failed" }));
+        applied.map_err(|failure| failed(format!("{}: {}", steps[failure.step].path.display(), failure.error)))?;
+
+        let change = |(place, now, wanted): &(PathBuf, Snapshot, FileState)| FileChange {
+            path: place.to_string_lossy().into(),
+            before: now.state.clone(),
+            after: wanted.clone(),
+        };
+        let overwritten = self.changes.iter().filter_map(|change| change.1.blob());
+        log.append_with(&[entry(self.changes.iter().map(change).collect())], overwritten).map(drop).map_err(failed)
+    }
+
+    /// Clears the way from the deepest path up, then builds from the top down.
+    fn steps(&self, log: &Log) -> Result<Vec<Step>, UndoError> {
+        let mut steps = Vec::new();
+        for (place, now, wanted) in self.changes.iter().rev() {
+            let operation = match (&now.state, wanted) {
+                (FileState::Absent, _) | (FileState::File { .. }, FileState::File { .. }) => continue,
+                (FileState::Folder { .. }, _) => Operation::RemoveFolder,
+                _ => Operation::Remove,
+            };
+            steps.push(Step { path: place.clone(), operation });
+        }
+        for (place, _, wanted) in &self.changes {
+            let operation = match wanted {
+                FileState::Absent => continue,
+                FileState::Folder { mode } => Operation::MakeFolder { mode: *mode },
+                FileState::Link { target } => Operation::Link { target: target.into() },
+                FileState::File { digest, mode } => {
+                    Operation::Write { content: log.blob(digest).map_err(failed)?, mode: *mode }
+                }
+            };
+            steps.push(Step { path: place.clone(), operation });
+        }
+        Ok(steps)
+    }
+}

@@ -1,0 +1,162 @@
+//! `grants.toml`: what the user has granted, saved and trusted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Capability, Verdict};
+
+/// What a grant or a saved rule is bound to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PluginId {
+    pub name: String,
+    /// `sha256:…`. A built-in has none and goes by its name, so that an upgrade keeps a revocation.
+    pub digest: Option<String>,
+}
+
+/// What a plugin may have in a workspace, as far as it needs it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grant {
+    pub is_enabled: bool,
+    pub capabilities: Vec<Capability>,
+    /// Taken out of wider capabilities that remain.
+    pub except: Vec<Capability>,
+}
+
+impl Grant {
+    pub fn of(capabilities: impl IntoIterator<Item = Capability>) -> Self {
+        let mut grant = Self { is_enabled: true, ..Self::default() };
+        for capability in capabilities {
+            if !grant.capabilities.contains(&capability) {
+                grant.capabilities.push(capability);
+            }
+        }
+        grant
+    }
+
+    /// A capability takes the place of a wider one, which is how a grant is narrowed.
+    pub fn add(&mut self, capabilities: &[Capability]) {
+        self.is_enabled = true;
+        self.capabilities.retain(|held| !capabilities.iter().any(|new| held.includes(new) || new.includes(held)));
+        self.except.retain(|taken| !capabilities.iter().any(|new| new.includes(taken)));
+        self.capabilities.extend_from_slice(capabilities);
+    }
+
+    pub fn remove(&mut self, capabilities: &[Capability]) {
+        for gone in capabilities {
+            self.capabilities.retain(|held| !gone.includes(held));
+            self.except.retain(|taken| !gone.includes(taken));
+            if self.capabilities.iter().any(|held| held.overlaps(gone)) {
+                self.except.push(gone.clone());
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GrantRecord {
+    pub plugin: String,
+    pub digest: Option<String>,
+    /// `None` is every workspace that has no record of its own.
+    pub workspace: Option<String>,
+    #[serde(default = "yes")]
+    pub enabled: bool,
+    #[serde(default)]
+    pub capabilities: Vec<Capability>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Capability>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl GrantRecord {
+    pub fn grant(&self) -> Grant {
+        Grant { is_enabled: self.enabled, capabilities: self.capabilities.clone(), except: self.except.clone() }
+    }
+
+    fn is_for(&self, plugin: &PluginId) -> bool {
+        self.plugin == plugin.name && self.digest == plugin.digest
+    }
+}
+
+/// An answer that the user asked to keep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SavedRule {
+    pub plugin: String,
+    pub digest: Option<String>,
+    pub workspace: String,
+    pub verdict: Verdict,
+    pub capability: Capability,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Trust {
+    workspace: String,
+    /// The digest of its configuration file when it was trusted.
+    config: String,
+}
+
+/// An unknown key is an error: it may be a limit, and saving the file would drop it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ledger {
+    pub version: u32,
+    #[serde(rename = "grant", skip_serializing_if = "Vec::is_empty")]
+    grants: Vec<GrantRecord>,
+    #[serde(rename = "rule", skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<SavedRule>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    trust: Vec<Trust>,
+}
+
+impl Default for Ledger {
+    fn default() -> Self {
+        Self { version: Self::VERSION, grants: Vec::new(), rules: Vec::new(), trust: Vec::new() }
+    }
+}
+
+impl Ledger {
+    pub const VERSION: u32 = 1;
+
+    /// The workspace's own record, else the global one.
+    pub fn record(&self, plugin: &PluginId, workspace: Option<&str>) -> Option<&GrantRecord> {
+        let find = |workspace| {
+            self.grants.iter().find(|record| record.is_for(plugin) && record.workspace.as_deref() == workspace)
+        };
+        find(workspace).or_else(|| find(None))
+    }
+
+    /// The workspaces that have a record of their own for the plugin.
+    pub fn workspaces_of(&self, plugin: &PluginId) -> Vec<String> {
+        self.grants
+            .iter()
+            .filter(|record| record.is_for(plugin))
+            .filter_map(|record| record.workspace.clone())
+            .collect()
+    }
+
+    pub fn set_grant(&mut self, plugin: &PluginId, workspace: Option<&str>, grant: Grant) {
+        self.grants.retain(|record| !(record.is_for(plugin) && record.workspace.as_deref() == workspace));
+        self.grants.push(GrantRecord {
+            plugin: plugin.name.clone(),
+            digest: plugin.digest.clone(),
+            workspace: workspace.map(String::from),
+            enabled: grant.is_enabled,
+            capabilities: grant.capabilities,
+            except: grant.except,
+        });
+    }
+
+    /// The digest that the workspace's configuration had when it was trusted.
+    pub fn trusted(&self, workspace: &str) -> Option<&str> {
+        self.trust.iter().find(|trust| trust.workspace == workspace).map(|trust| trust.config.as_str())
+    }
+
+    pub fn set_trust(&mut self, workspace: &str, config: Option<String>) {
+        self.trust.retain(|trust| trust.workspace != workspace);
+        self.trust.extend(config.map(|config| Trust { workspace: workspace.into(), config }));
+    }
+}

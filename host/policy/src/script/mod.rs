@@ -1,0 +1,202 @@
+//! A command, as the simple commands that it is made of.
+//!
+//! Allowing and forbidding lean opposite ways. A prefix allows only what is certain to begin with
+//! it, and forbids whatever may come to the same thing.
+
+mod danger;
+mod parse;
+mod wrappers;
+
+use std::path::{Path, PathBuf};
+
+use crate::Capability;
+use crate::request::Match;
+
+/// Programs, or their first words, that have no need to write. The sandbox sees that they do not.
+const LOOKING: &[&str] = &[
+    "cat",
+    "cut",
+    "date",
+    "diff",
+    "du",
+    "echo",
+    "file",
+    "find",
+    "git blame",
+    "git diff",
+    "git grep",
+    "git log",
+    "git ls-files",
+    "git rev-parse",
+    "git show",
+    "git status",
+    "grep",
+    "head",
+    "ls",
+    "nl",
+    "printf",
+    "pwd",
+    "rg",
+    "sed -n",
+    "sort",
+    "stat",
+    "tail",
+    "tr",
+    "tree",
+    "true",
+    "uname",
+    "uniq",
+    "wc",
+    "which",
+];
+/// Options with which those would need to write after all.
+const WRITING_OPTIONS: &[&str] = &["-delete", "-exec", "-execdir", "-i", "-o", "--output"];
+/// Programs whose second word says what they do, and for these also the third.
+const WITH_SUBCOMMANDS: &[&str] = &[
+    "bun", "bundle", "cargo", "deno", "docker", "dotnet", "gh", "git", "go", "gradle", "just", "make", "mvn", "npm",
+    "pip", "pnpm", "poetry", "uv", "yarn",
+];
+const RUNNING_SUBCOMMANDS: &[&str] = &["run", "exec", "x", "dlx"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    parts: Vec<Part>,
+    /// It does something besides its parts, such as redirect into a file.
+    is_opaque: bool,
+    /// It could not be parsed, so its parts may not be all.
+    is_broken: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Part {
+    /// Assignments before the program are words too.
+    words: Vec<Word>,
+    /// Where earlier `cd`s would have led, from the folder that the script starts in.
+    folder: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+struct Word {
+    /// Of a word that is not literal, a guess: `$HOME` is `~`, `$PWD` is `.` and the rest are unset.
+    text: String,
+    is_literal: bool,
+}
+
+impl Script {
+    pub fn from_argv(argv: &[String]) -> Self {
+        let words = argv.iter().map(|text| Word { text: text.clone(), is_literal: true }).collect();
+        Self { parts: vec![Part { words, folder: PathBuf::new() }], ..Self::default() }
+    }
+
+    /// Whether each part begins with one of the prefixes, and there is nothing else to it.
+    pub(crate) fn is_covered_by(&self, prefixes: &[&[String]]) -> bool {
+        prefixes.iter().any(|prefix| prefix.is_empty())
+            || (!self.is_opaque && self.uncovered(prefixes).next().is_none())
+    }
+
+    /// Whether some part may amount to a command that begins with `prefix`.
+    pub(crate) fn touches(&self, prefix: &[String]) -> Match {
+        let Some((program, arguments)) = prefix.split_first() else { return Match::Yes };
+        let (commands, is_whole) = wrappers::commands(self);
+        let best = commands.iter().map(|command| command.resembles(program, arguments)).max().unwrap_or(Match::No);
+        if is_whole { best } else { best.max(Match::Maybe) }
+    }
+
+    /// Whether it would do its job in a sandbox that lets it write nothing.
+    pub(crate) fn only_looks(&self) -> bool {
+        let looks = |part: &Part| {
+            let is_known = LOOKING.iter().any(|known| part.begins_with(known.split(' ')));
+            let is_searching = part.begins_with(["grep"]) || part.begins_with(["rg"]);
+            is_known && (is_searching || part.words.iter().all(|word| !WRITING_OPTIONS.contains(&word.text.as_str())))
+        };
+        !self.is_opaque && self.parts.iter().all(|part| part.is_plain_cd() || looks(part))
+    }
+
+    /// The narrowest useful rules that would cover what `prefixes` do not, if any could.
+    pub(crate) fn rules_beyond(&self, prefixes: &[&[String]]) -> Option<Vec<Capability>> {
+        let mut rules = Vec::new();
+        for part in self.uncovered(prefixes) {
+            let rule = part.rule()?;
+            if !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+        (!self.is_opaque).then_some(rules)
+    }
+
+    fn uncovered<'a>(&'a self, prefixes: &'a [&[String]]) -> impl Iterator<Item = &'a Part> {
+        let is_covered =
+            |part: &Part| prefixes.iter().any(|prefix| part.begins_with(prefix.iter().map(String::as_str)));
+        self.parts.iter().filter(move |part| !part.is_plain_cd() && !is_covered(part))
+    }
+}
+
+impl Part {
+    fn begins_with<'a>(&self, prefix: impl IntoIterator<Item = &'a str>) -> bool {
+        let mut words = self.words.iter();
+        prefix.into_iter().all(|expected| words.next().is_some_and(|word| word.is_literal && word.text == expected))
+    }
+
+    fn is_plain_cd(&self) -> bool {
+        self.begins_with(["cd"]) && self.words.len() == 2 && self.words[1].is_literal
+    }
+
+    fn program(&self) -> &str {
+        self.words.first().map_or("", |word| file_name(&word.text))
+    }
+
+    /// The program by its file name, and the arguments in order with any options between them.
+    fn resembles(&self, program: &str, arguments: &[String]) -> Match {
+        let Some((first, rest)) = self.words.split_first() else { return Match::No };
+        if !first.is_literal {
+            return Match::Maybe;
+        }
+        if self.program() != file_name(program) {
+            return Match::No;
+        }
+        let (mut wanted, mut best, mut follows_option) = (arguments, Match::No, false);
+        for word in rest {
+            let Some((next, later)) = wanted.split_first() else { break };
+            if word.is_literal
+                && (word.text == *next || word.text.strip_prefix(next).is_some_and(|value| value.starts_with('=')))
+            {
+                wanted = later;
+            } else if !word.is_literal && !follows_option {
+                best = Match::Maybe;
+            } else if !word.text.starts_with('-') && !follows_option && !next.starts_with('-') {
+                return best;
+            }
+            follows_option = word.text.starts_with('-');
+        }
+        if wanted.is_empty() { Match::Yes } else { best }
+    }
+
+    fn rule(&self) -> Option<Capability> {
+        let is_name =
+            |index: usize| self.words.get(index).is_some_and(|word| word.text.starts_with(char::is_alphabetic));
+        let length = match &self.words[..] {
+            [program, second, ..] if WITH_SUBCOMMANDS.contains(&program.text.as_str()) && is_name(1) => {
+                match RUNNING_SUBCOMMANDS.contains(&second.text.as_str()) {
+                    false => 2,
+                    true if is_name(2) => 3,
+                    true => self.words.len(),
+                }
+            }
+            [_] if wrappers::runs_anything(self.program()) || WITH_SUBCOMMANDS.contains(&self.program()) => {
+                return None;
+            }
+            all => all.len(),
+        };
+        let words = self.words[..length].iter().map(|word| word.is_literal.then(|| word.text.clone()));
+        let rule = Capability::Run(words.collect::<Option<Vec<_>>>().filter(|words| !words.is_empty())?);
+        // Only a rule that means the same once it is saved.
+        rule.to_string().parse().ok().filter(|saved| *saved == rule)
+    }
+}
+
+fn file_name(program: &str) -> &str {
+    Path::new(program).file_name().and_then(|name| name.to_str()).unwrap_or(program)
+}
+
+#[cfg(test)]
+mod tests;

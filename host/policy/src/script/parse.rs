@@ -1,0 +1,200 @@
+//! Finds a script's commands with tree-sitter. Syntax that is not listed here makes it opaque.
+
+use std::path::PathBuf;
+
+use tree_sitter::{Node, Parser};
+
+use super::{Part, Script, Word};
+
+/// Deeper nesting is no honest command's, and would overflow the stack.
+const MAX_DEPTH: usize = 64;
+/// Each part remembers its folder, so an endless chain of `cd`s would take quadratic memory.
+const MAX_FOLDER_BYTES: usize = 4096;
+/// Syntax that only arranges the commands within it.
+const PLAIN: &[&str] = &[
+    "program",
+    "list",
+    "pipeline",
+    "subshell",
+    "compound_statement",
+    "negated_command",
+    "redirected_statement",
+    "if_statement",
+    "elif_clause",
+    "else_clause",
+    "while_statement",
+    "do_group",
+    "comment",
+    "command_name",
+    "command_substitution",
+    "process_substitution",
+    "herestring_redirect",
+    "file_descriptor",
+    "word",
+    "number",
+    "string",
+    "string_content",
+    "raw_string",
+    "concatenation",
+    "simple_expansion",
+    "variable_name",
+    "special_variable_name",
+];
+
+impl Script {
+    pub fn parse(source: &str) -> Self {
+        let mut parser = Parser::new();
+        let tree =
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(source, None));
+        let mut reader = Reader { source, script: Self::default(), folder: PathBuf::new() };
+        match &tree {
+            Some(tree) => reader.visit(tree.root_node(), 0),
+            None => reader.script.is_broken = true,
+        }
+        let mut script = reader.script;
+        script.is_broken |= tree.is_some_and(|tree| tree.root_node().has_error()) || is_read_differently(source);
+        script.is_opaque |= script.is_broken;
+        script
+    }
+}
+
+/// The grammar takes these for gaps between words, where bash does not.
+fn is_read_differently(source: &str) -> bool {
+    let joins_words = source.match_indices("\\\n").any(|(at, _)| !source[..at].ends_with([' ', '\t']));
+    joins_words
+        || source.contains(['\r', '\u{b}', '\u{c}'])
+        || source.split("\\ ").skip(1).any(|rest| rest.starts_with('#'))
+}
+
+struct Reader<'a> {
+    source: &'a str,
+    script: Script,
+    folder: PathBuf,
+}
+
+impl Reader<'_> {
+    fn text(&self, node: Node<'_>) -> &str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn visit(&mut self, node: Node<'_>, depth: usize) {
+        if depth > MAX_DEPTH {
+            self.script.is_broken = true;
+            return;
+        }
+        let outer_folder = node.kind().ends_with("substitution") || node.kind() == "subshell";
+        let outer_folder = outer_folder.then(|| self.folder.clone());
+        match node.kind() {
+            "command" => self.command(node),
+            "file_redirect" => self.script.is_opaque |= !self.is_harmless_redirect(node),
+            // Before a program it is one of its words. Alone, it changes what later commands mean.
+            "variable_assignment" => {
+                self.script.is_opaque |= node.parent().is_none_or(|parent| parent.kind() != "command")
+            }
+            // `((…))` shares this node, and can assign.
+            "compound_statement" => self.script.is_opaque |= self.text(node).starts_with("(("),
+            // Within backquotes, bash reads escapes once more.
+            "command_substitution" => {
+                self.script.is_broken |= self.text(node).starts_with('`') && self.text(node).contains('\\')
+            }
+            kind => self.script.is_opaque |= !PLAIN.contains(&kind),
+        }
+        // A long `a && b && …` is nested to the left, and is no reason to give up.
+        let depth = depth + usize::from(node.kind() != "list");
+        let mut pending: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
+        pending.reverse();
+        while let Some(child) = pending.pop() {
+            if child.kind() == "list" {
+                pending.extend(child.named_children(&mut child.walk()).collect::<Vec<_>>().into_iter().rev());
+            } else {
+                self.visit(child, depth);
+            }
+        }
+        self.folder = outer_folder.unwrap_or(std::mem::take(&mut self.folder));
+    }
+
+    fn command(&mut self, node: Node<'_>) {
+        let mut nodes: Vec<Node<'_>> =
+            node.named_children(&mut node.walk()).filter(|child| !child.kind().ends_with("redirect")).collect();
+        // In `git >/dev/null push`, the grammar gives `push` to the redirection.
+        for statement in std::iter::successors(Some(node), Node::parent).skip(1).take(MAX_DEPTH) {
+            if statement.kind() == "redirected_statement"
+                && statement.child_by_field_name("body").is_some_and(|body| body.end_byte() == node.end_byte())
+            {
+                for redirect in statement.children_by_field_name("redirect", &mut statement.walk()) {
+                    nodes.extend(redirect.children_by_field_name("destination", &mut redirect.walk()).skip(1));
+                }
+            }
+            if statement.end_byte() != node.end_byte() {
+                break;
+            }
+        }
+        let part =
+            Part { words: nodes.into_iter().map(|child| self.word(child, 0)).collect(), folder: self.folder.clone() };
+        if matches!(part.program(), "cd" | "pushd") && self.folder.as_os_str().len() < MAX_FOLDER_BYTES {
+            match part.words.get(1).map_or("~", |word| &word.text) {
+                home if home.starts_with('~') => self.folder = home.into(),
+                folder => self.folder.push(folder),
+            }
+        }
+        self.script.parts.push(part);
+    }
+
+    /// Joining streams, discarding one, or reading a plainly named file.
+    fn is_harmless_redirect(&self, node: Node<'_>) -> bool {
+        let operator = node.children(&mut node.walk()).find(|child| !child.is_named()).map(|child| child.kind());
+        let Some(target) = node.child_by_field_name("destination").map(|target| self.word(target, 0)) else {
+            return false;
+        };
+        target.is_literal
+            && match operator {
+                Some(">&") if target.text.parse::<u8>().is_ok() => true,
+                Some("<") if !target.text.starts_with("/dev/") => true,
+                _ => target.text == "/dev/null",
+            }
+    }
+
+    fn word(&self, node: Node<'_>, depth: usize) -> Word {
+        let text = self.text(node);
+        let guess = |text: &str| Word { text: text.into(), is_literal: false };
+        match node.kind() {
+            _ if depth > MAX_DEPTH => guess(""),
+            "word" | "number" | "variable_name" => {
+                let is_expanded = text.contains(['*', '?', '[', '{', '$', '`']) || text.starts_with('~');
+                Word { text: unescaped(text, |_| true), is_literal: !is_expanded }
+            }
+            "raw_string" => Word { text: text.trim_matches('\'').into(), is_literal: true },
+            "string" if node.named_children(&mut node.walk()).all(|child| child.kind() == "string_content") => {
+                let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
+                Word { text: unescaped(inner, |next| "$`\"\\".contains(next)), is_literal: !inner.contains(['$', '`']) }
+            }
+            "string_content" => guess(text),
+            "string" | "concatenation" | "command_name" | "variable_assignment" => {
+                let mut cursor = node.walk();
+                let pieces =
+                    node.children(&mut cursor).filter(|child| child.kind() != "\"").map(|child| match child.kind() {
+                        "=" => Word { text: "=".into(), is_literal: true },
+                        _ => self.word(child, depth + 1),
+                    });
+                pieces.fold(Word { text: String::new(), is_literal: true }, |word, piece| Word {
+                    text: word.text + &piece.text,
+                    is_literal: word.is_literal && piece.is_literal,
+                })
+            }
+            _ => match text.trim_matches(['$', '{', '}', '(', ')', '`', ':', '?']) {
+                "HOME" => guess("~"),
+                "PWD" | "pwd" | "git rev-parse --show-toplevel" => guess("."),
+                _ => guess(""),
+            },
+        }
+    }
+}
+
+fn unescaped(text: &str, is_escapable: impl Fn(char) -> bool) -> String {
+    let mut letters = text.chars().peekable();
+    std::iter::from_fn(|| {
+        let letter = letters.next()?;
+        Some(if letter == '\\' { letters.next_if(|&next| is_escapable(next)).unwrap_or(letter) } else { letter })
+    })
+    .collect()
+}

@@ -1,0 +1,18 @@
+//! `reeve:plugin/ask`.
+
+use reeve_policy::Access;
+
+use crate::State;
+use crate::bindings::reeve::plugin::ask as wit;
+
+impl wit::Host for State {
+    async fn add_folder(&mut self, request: wit::FolderRequest) -> wasmtime::Result<Result<String, String>> {
+        let access = match request.access {
+            wit::Access::Read => Access::Read,
+            wit::Access::Write => Access::Write,
+        };
+        let is_for_session = request.duration == wit::Duration::Session;
+        let added = self.enter()?.add_folder(&request.path, access, is_for_session, &request.reason).await;
+        self.leave().map(|_| added.map_err(|error| error.message))
+    }
+}

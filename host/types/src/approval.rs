@@ -1,0 +1,64 @@
+//! Questions for the user. They hold the effect itself, and not a tool's account of it.
+
+use crate::BoxFuture;
+
+/// Puts questions to the user, one at a time.
+pub trait Approver: Send + Sync {
+    /// The future is dropped if the turn is stopped first.
+    fn ask(&self, question: Question) -> BoxFuture<'_, Answer>;
+}
+
+/// An effect that waits for the user's word. Any text in it may come from a model or a plugin.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The call that wants it.
+    pub call_id: String,
+    /// The plugin that the call went to.
+    pub plugin: String,
+    /// What it takes, such as `write:src/main.rs`.
+    pub capabilities: Vec<String>,
+    /// What will happen.
+    pub proposal: Proposal,
+    /// Why the user is asked.
+    pub reason: String,
+    /// The rules that an answer beyond [`Remember::Once`] adds. With none, any answer is for once.
+    pub rules: Vec<String>,
+    /// It may destroy much, so consent must be typed in full and never given by one key.
+    pub needs_typed_yes: bool,
+}
+
+/// What will happen if the user agrees.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Proposal {
+    /// Files will change as in this unified diff.
+    Changes { diff: String },
+    /// This file, or the files in this folder, will be read.
+    Read { path: String },
+    /// This command will run in this folder, in the sandbox.
+    Command { command: String, workdir: String },
+    /// This tool will be called.
+    Call { tool: String, arguments: String },
+    /// Tools will reach this folder. `reason` is the asking tool's.
+    Folder { path: String, is_writable: bool, is_for_session: bool, reason: String },
+}
+
+/// The user's word.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// Go ahead.
+    Allow(Remember),
+    /// Do not. Any text is passed on to the model.
+    Deny(Remember, Option<String>),
+}
+
+/// How long an answer holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remember {
+    /// For this effect.
+    Once,
+    /// For this plugin, until the session is closed.
+    Session,
+    /// For this plugin in this workspace, until it is removed.
+    Saved,
+}
