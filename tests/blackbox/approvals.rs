@@ -219,12 +219,17 @@ fn deleting_a_root_always_takes_a_typed_yes() {
         "sudo rm -rf /",
         "sh -c 'rm -rf ~/*'",
         "find . -delete",
+        "find -L . -mindepth 1 -maxdepth 1 -exec rm -rf {} +",
+        "rm -rf \"$(realpath .)\"",
+        "d=..; rm -r $d",
         &workspace,
     ] {
         assert_eq!(verdict(command), "ask", "{command}");
     }
     for command in [
         "rm -rf build",
+        "d=build; rm -rf \"$d\"/*",
+        "find . -type l -delete",
         "cd build && rm -rf *",
         "rm *",
         "rm -rf *.o",

@@ -145,3 +145,38 @@ fn no_mode_or_rule_opens_a_protected_path() {
     }
     Run::of(&mut world.program("git", &["status"])).expect(0);
 }
+
+#[test]
+fn hooks_stay_guarded_behind_links_and_while_head_is_away() {
+    let mut world = World::new();
+    let setup = "git init -q --template=; mkdir hooks scripts; touch scripts/check; ln -s ../hooks .git/hooks
+        ln -s ../scripts/check hooks/pre-push; git config --global core.hooksPath .githooks";
+    world.shell(setup).expect(0);
+    for outcome in world.calls(["hooks/pre-commit", "scripts/check", ".githooks/x"].map(|path| write(path, "planted")))
+    {
+        outcome.is_denied_by("protection");
+    }
+    world.calls([
+        exec("mv .git/HEAD .git/away"),
+        exec("echo planted >> .git/config; rm .git/hooks; mkdir .git/hooks; echo planted > .git/hooks/x"),
+    ]);
+    world.shell("grep -R planted .git/config .git/hooks/").expect(1);
+    assert!(world.path(".git/hooks").is_symlink());
+}
+
+#[test]
+fn locking_a_folder_does_not_keep_a_forbidden_file_in_it() {
+    let world = World::playing(steps([exec("mkdir .reeve sub; touch sub/x; chmod 0 sub; chmod a-w .")]));
+    // Root would not be held up by the modes.
+    let as_user = ["--unshare-user", "--uid", "1000", "--dev-bind", "/", "/", env!("CARGO_BIN_EXE_reeve")];
+    Run::of(world.program("bwrap", &as_user).args([
+        "run",
+        "go",
+        "--allow-write",
+        "--deny",
+        "write:sub/x",
+        "--fail-on-denied",
+    ]))
+    .expect(7);
+    assert_eq!([".reeve", "sub", "sub/x"].map(|path| world.path(path).exists()), [false, true, false]);
+}

@@ -203,15 +203,45 @@ fn a_move_is_checked_at_both_ends_and_all_the_way_down() {
 fn a_command_neither_changes_nor_leaves_a_file_that_may_not_be_written() {
     let mut world = World::new();
     world.write("old.lock", "kept");
+    world.shell("ln -s nowhere dangling.lock; ln -s old.lock link.lock").expect(0);
     let flags = ["--allow-write", "--deny", "write:**/*.lock", "--deny", "write:.github/**"];
     let outcomes = world
-        .calls_with(&flags, [exec("echo x > old.lock; mkdir .github sub; touch .github/ci.yml sub/new.lock fine")]);
+        .calls_with(&flags, [exec("echo x > old.lock; rm link.lock; touch link.lock; mkdir .github sub; touch .github/ci.yml sub/new.lock fine")]);
     assert_contains(
         &outcomes[0].text,
-        "[Not allowed to write .github: a rule denies write:.github/**. The command made it",
+        "[Not allowed to write .github: a rule denies write:.github/**. The command did so",
     );
     assert_eq!(outcomes[0].denied_by, Some(json!("rule")));
     assert_eq!(world.read("old.lock"), "kept");
     assert_eq!(["fine", ".github", "sub/new.lock"].map(|path| world.path(path).exists()), [true, false, false]);
-    assert_eq!(world.shell("find . -name '.reeve-refused-*' | wc -l").stdout, "2\n");
+    assert_eq!(world.shell("find . -name '.reeve-refused-*' | wc -l").stdout, "3\n");
+    assert!(world.path("dangling.lock").is_symlink());
+}
+
+#[test]
+fn a_denial_that_is_written_through_a_link_holds_where_the_link_leads() {
+    let mut world = project();
+    world.shell("ln -s vault secrets; ln -s work ../through").expect(0);
+    let absolute = format!("read:{}/../through/**/*.pem", world.path("").display()).replace("work/../", "");
+    let outcomes = world.calls_with(
+        &["--deny", "read:secrets/**", "--deny", &absolute],
+        [read("vault/b"), read("src/keys/a.pem"), grep("i"), exec("grep -r i .")],
+    );
+    outcomes[..2].iter().for_each(|outcome| outcome.is_denied_by("rule"));
+    world.reeve(&["revoke", "file-read", "read:secrets"]).expect(0);
+    assert!(!world.last_request().body.contains("classified"));
+    world.calls([read("vault/b")])[0].is_denied_by("grant");
+}
+
+#[test]
+fn git_does_not_take_a_masked_folder_for_deleted() {
+    let mut world = project();
+    let commit = "git -c user.name=T -c user.email=t@example.com commit -qam";
+    world.shell(&format!("git init -q && git add . && {commit} one")).expect(0);
+    world.calls_with(
+        &["--allow-write", "--deny", "read:vault/**"],
+        [exec(&format!("echo more >> src/code; {commit} two"))],
+    )[0]
+    .ok();
+    assert_eq!(world.shell("git show --format= --name-only").stdout, "src/code\n");
 }

@@ -124,6 +124,7 @@ fn a_policy_that_cannot_be_understood_stops_reeve() {
         ("\ndenny = []", "policy.toml:2: unknown field `denny`"),
         ("[audit]\nrequierd = true", "policy.toml:2: unknown field"),
         ("deny = [\n  'read:a',\n  'raed:b',\n]", "policy.toml:3: deny: `raed:b` is not a capability"),
+        ("deny = ['read:$HOME/.ssh/**']", "variables are not expanded"),
         ("deny = 'read:a'", "policy.toml:1: invalid type"),
         ("workspaces = ['code/**']", "give an absolute path"),
         ("providers = ['llm.example']", "an origin such as"),
@@ -169,6 +170,7 @@ fn check_gives_the_verdict_and_its_reason() {
         ),
         (&["read:src/../a.pem"], 1, "policy.toml:3)\nAsk us."),
         (&["write:README.md"], 1, "deny: the administrator's policy allows only write:src/**"),
+        (&["read:**"], 1, "denies read:**/*.pem, which may be part of it"),
         (&["history"], 1, "deny: "),
         (&["net:GET https://docs.example"], 1, "policy.toml:4)"),
         (&["unsandboxed:ls"], 1, "only the sandbox can enforce"),
@@ -180,6 +182,8 @@ fn check_gives_the_verdict_and_its_reason() {
             expected,
         );
     }
+    world.reeve(&["revoke", "shell"]).expect(0);
+    assert_contains(&world.reeve(&["policy", "check", "run:ls"]).expect(1).stdout, "has not granted");
     world.reeve(&["policy", "check", "flying"]).expect(2).says("is not a capability");
 }
 

@@ -119,6 +119,9 @@ fn what_commands_changed_is_listed_and_left() {
         (&json!(["echo x > generated"]), &json!(["generated"]))
     );
     assert_eq!(world.shell("ls").stdout, "generated\nuntouched\n");
+
+    turn(&mut world, [write("a", ""), exec("echo formatted > a")]);
+    undo(&world, &[]).expect(1).says("a (while one of the turn's own commands ran)");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use reeve_gate::Gate;
 use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
-use reeve_policy::{Folder, FolderKind, Mode, RuleOrigin, Verdict};
+use reeve_policy::{Access, Folder, FolderKind, Holder, Mode, RuleOrigin, Verdict};
 use reeve_types::{Event, Section, Segment, ToolSpec};
 
 use crate::Emit;
@@ -71,6 +71,11 @@ impl Briefer {
             }
             .into(),
         ];
+        if !authority.masks(&Holder::unbounded(), Access::Read).is_empty() {
+            lines.push(
+                "Rules withhold some files, which commands cannot open. With git, stage your changes by name.".into(),
+            );
+        }
         for (is_writable, verb) in [(true, "work in"), (false, "read")] {
             let is_listed =
                 |folder: &&Folder| folder.kind != FolderKind::Workspace && folder.is_writable == is_writable;

@@ -78,7 +78,7 @@ impl Engine {
         let runtime = Runtime::new(config.home().cache().into())
             .map_err(|fault| Error::Setup(format!("WebAssembly cannot run here: {fault}")))?;
         let load = |plugin| {
-            let grant = plugins::grant(&config, &plugin, Some(&config.workspace().key)).0;
+            let grant = plugins::grant_in_force(&config, &authority, &plugin);
             (Component::new(runtime.clone(), plugin), grant)
         };
         let components = plugins.into_iter().map(load).collect();
@@ -154,6 +154,6 @@ impl Engine {
 /// All that bounds tools, whatever their plugin.
 pub(crate) fn authority(config: &Config, permissions: &Permissions) -> Result<Authority, Error> {
     let mut authority = config.authority(permissions)?;
-    reeve_gate::protect_git(&mut authority);
+    reeve_gate::survey(&mut authority);
     Ok(authority)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use reeve_config::Config;
 use reeve_package::{MAX_PLUGIN_BYTES, Plugin};
-use reeve_policy::Grant;
+use reeve_policy::{Authority, Grant};
 
 use crate::Error;
 
@@ -48,6 +48,12 @@ pub fn grant(config: &Config, plugin: &Plugin, workspace: Option<&str>) -> (Gran
         Some((record.grant(), format!("{}, for {scope}", file.path().display())))
     });
     recorded.unwrap_or_else(|| (Grant::of(plugin.manifest.needs().cloned()), "its manifest".into()))
+}
+
+pub fn grant_in_force(config: &Config, authority: &Authority, plugin: &Plugin) -> Grant {
+    let mut grant = grant(config, plugin, Some(&config.workspace().key)).0;
+    reeve_gate::survey_grant(authority, &mut grant);
+    grant
 }
 
 pub fn check_tool_names<'a>(plugins: &[Plugin], mut names: impl Iterator<Item = &'a String>) -> Result<(), Error> {

@@ -61,11 +61,21 @@ impl Sessions {
         log.replay(|stamp, entry| history.note(stamp, &entry))?;
         let (auditor, workspace) =
             (Auditor::new(config, Ok(store.clone()), session.id.clone()), Path::new(&session.workspace));
-        let names = |paths: Vec<PathBuf>| {
+        let names = |paths: Vec<PathBuf>| -> Vec<String> {
             paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).display().to_string()).collect()
         };
         let undone = history.undo(&log, &auditor, workspace, turns, force).map_err(|error| match error {
-            UndoError::Changed(paths) => Error::Changed(names(paths)),
+            UndoError::Changed { paths, by_commands } => {
+                let by_commands: Vec<String> = names(by_commands);
+                let explain = |name: String| {
+                    if by_commands.contains(&name) {
+                        name + " (while one of the turn's own commands ran)"
+                    } else {
+                        name
+                    }
+                };
+                Error::Changed(names(paths).into_iter().map(explain).collect())
+            }
             UndoError::Failed(problem) => Error::Storage(format!("the undo failed: {problem}")),
         })?;
         Ok(Undone {

@@ -12,6 +12,7 @@ mod read;
 mod search;
 mod snapshot;
 mod subject;
+mod survey;
 mod undo;
 
 use std::collections::{BTreeMap, HashMap};
@@ -33,10 +34,11 @@ pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::model::{ModelError, ModelGate, ModelRequest, ModelResponse, Route};
 pub use crate::pass::{Caller, Pass};
 use crate::process::Commands;
-pub use crate::process::{Command, Exit, Process, ProcessEvent, ProcessRequest, protect_git};
+pub use crate::process::{Command, Exit, Process, ProcessEvent, ProcessRequest};
 pub use crate::read::{Chunk, Listing};
 pub use crate::search::{FileMatches, Matches, Selection};
 pub use crate::subject::judge;
+pub use crate::survey::{survey, survey_grant};
 pub use crate::undo::{History, UndoError, Undone};
 
 /// The gate of one session. Each tool call goes through it with a [`Pass`].

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use reeve_broker::files::{LastLink, resolve};
@@ -11,6 +11,7 @@ use reeve_types::{Decider, Denial, Digest, Effect, Entry, Observed, Proposal};
 use tokio_util::sync::CancellationToken;
 
 use crate::audit::{Actor, Item, OpenRecord};
+use crate::process::SetAside;
 use crate::subject::Subject;
 use crate::{Error, ErrorKind, Gate, Result, lock};
 
@@ -38,8 +39,7 @@ pub struct Pass {
     /// What the user has let this call read.
     pub(crate) approved: HashSet<PathBuf>,
     pub(crate) observed: Observed,
-    /// What commands made where they may not, and the names that it was moved to.
-    pub(crate) set_aside: Arc<Mutex<Vec<(PathBuf, PathBuf)>>>,
+    pub(crate) set_aside: SetAside,
     /// Time spent waiting for the user.
     pub(crate) waited: Duration,
     /// The reads and refusals on record, each of which is recorded once for a call.
@@ -82,7 +82,7 @@ impl Pass {
     /// whatever the tool says. A failed call showed it an error, and not the files that it read.
     pub fn finish(mut self, succeeded: bool) -> (Observed, Vec<String>) {
         let set_aside = std::mem::take(&mut *lock(&self.set_aside));
-        let notes = set_aside.into_iter().map(|(place, aside)| self.report_set_aside(place, &aside)).collect();
+        let notes = set_aside.into_iter().map(|(place, aside)| self.report_set_aside(place, aside)).collect();
         // What it wrote counts at once, so that the next edit of the same reply can build on it.
         self.gate.remember(&self.observed.seen);
         for (path, digest) in self.reads.into_iter().filter(|_| succeeded) {

@@ -49,7 +49,7 @@ impl Subject {
             _ if self.is_destructive() => Some(Decision::new(
                 Verdict::Ask,
                 Decider::Protection,
-                "it deletes a whole workspace, home folder or system",
+                "it may delete a whole workspace, home folder or system",
             )),
             // A rule against `.env` holds although `.env` is a link to another name.
             Self::File { access, place, spelled } => by_name(authority, holder, *access, place, spelled),
@@ -119,5 +119,15 @@ pub fn judge(authority: &Authority, holder: &Holder, capability: &str) -> Result
         Some(("tool", tool)) => Subject::Call { tool: tool.into() },
         _ => Subject::Other(capability.parse::<Capability>().map_err(|error| error.to_string())?),
     };
-    Ok(subject.decide(authority, holder))
+    let decision = subject.decide(authority, holder);
+    // A glob is allowed only if no rule may bear on any part of it.
+    let glob = capability
+        .parse()
+        .ok()
+        .filter(|glob| capability.contains('*') && matches!(glob, Capability::Read(_) | Capability::Write(_)));
+    let in_part = glob
+        .and_then(|glob| authority.restriction(holder, Request::Other(&glob)))
+        .filter(|rule| rule.verdict > decision.verdict);
+    Ok(in_part
+        .map_or(decision, |rule| Decision { reason: format!("{}, which may be part of it", rule.reason), ..rule }))
 }

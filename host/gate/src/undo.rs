@@ -18,9 +18,9 @@ const CLOCK_SLACK_MS: i64 = 10;
 
 #[derive(Debug, thiserror::Error)]
 pub enum UndoError {
-    /// These paths are no longer as the turns left them.
+    /// These paths are no longer as the turns left them. `by_commands` may explain some.
     #[error("some files have changed since")]
-    Changed(Vec<PathBuf>),
+    Changed { paths: Vec<PathBuf>, by_commands: Vec<PathBuf> },
     #[error("{0}")]
     Failed(String),
 }
@@ -99,16 +99,7 @@ impl History {
         let effects = || {
             turns.iter().flat_map(|turn| turn.effects.values()).filter(|done| done.outcome.as_deref() != Some("failed"))
         };
-        let restoration = Restoration::plan(&courses(effects()), force)?;
-
         let mut undone = Undone { turns: turns.len(), ..Undone::default() };
-        for (place, now, wanted) in &restoration.changes {
-            match (&now.state, wanted) {
-                (FileState::Folder { .. }, FileState::Absent) | (_, FileState::Folder { .. }) => {}
-                (_, FileState::Absent) => undone.removed.push(place.clone()),
-                _ => undone.restored.push(place.clone()),
-            }
-        }
         let mut times = Vec::new();
         for done in effects() {
             if let Effect::Command { command, can_write: true, .. } = &done.effect {
@@ -116,7 +107,21 @@ impl History {
                 times.push(done.time_ms.start() - CLOCK_SLACK_MS..=*done.time_ms.end());
             }
         }
-        undone.changed_by_commands = changed_within(&restoration.root, workspace, &times);
+        undone.changed_by_commands = changed_within(&Root::open().map_err(failed)?, workspace, &times);
+
+        let restoration = Restoration::plan(&courses(effects()), force).map_err(|error| match error {
+            UndoError::Changed { paths, .. } => {
+                UndoError::Changed { paths, by_commands: undone.changed_by_commands.clone() }
+            }
+            other => other,
+        })?;
+        for (place, now, wanted) in &restoration.changes {
+            match (&now.state, wanted) {
+                (FileState::Folder { .. }, FileState::Absent) | (_, FileState::Folder { .. }) => {}
+                (_, FileState::Absent) => undone.removed.push(place.clone()),
+                _ => undone.restored.push(place.clone()),
+            }
+        }
         undone.changed_by_commands.retain(|path| restoration.changes.iter().all(|change| change.0 != *path));
 
         if !turns.is_empty() {
@@ -215,7 +220,11 @@ impl Restoration {
             }
             changes.push((place.into(), now, course.first.clone()));
         }
-        if conflicts.is_empty() || force { Ok(Self { root, changes }) } else { Err(UndoError::Changed(conflicts)) }
+        if conflicts.is_empty() || force {
+            Ok(Self { root, changes })
+        } else {
+            Err(UndoError::Changed { paths: conflicts, by_commands: Vec::new() })
+        }
     }
 
     /// The entry, with what is overwritten, is logged once the files are back.

@@ -179,7 +179,10 @@ impl Policy {
                 sink: read.one("audit.sink", raw.audit.sink, |text, _| match text.as_str() {
                     "" => Err("give \"syslog\" or a file".into()),
                     "syslog" => Ok(Sink::Syslog),
-                    path => Ok(Sink::File(file.with_file_name("").join(path))),
+                    path => Ok(Sink::File(match path.strip_prefix("~/").zip(home) {
+                        Some((rest, home)) => home.join(rest),
+                        None => file.with_file_name("").join(path),
+                    })),
                 })?,
                 is_required: read.one("audit.required", raw.audit.required, |is_on, _| Ok(is_on))?.unwrap_or(false),
             },

@@ -72,7 +72,20 @@ impl Root {
         Ok(())
     }
 
-    pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+    /// Lets the owner into the folders from `top` down to the one that holds `path`, as far as it can.
+    pub fn open_up(&self, top: &Path, path: &Path) {
+        let folders: Vec<&Path> = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
+        for folder in folders.into_iter().rev() {
+            if let (Ok(entry), Ok((parent, name))) = (self.stat(folder), self.locate(folder))
+                && entry.kind == Kind::Directory
+                && entry.mode & 0o700 != 0o700
+            {
+                let _ = parent.set_permissions(name, cap_std::fs::PermissionsExt::from_mode(entry.mode | 0o700));
+            }
+        }
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let ((folder, name), (new_folder, new_name)) = (self.locate(from)?, self.locate(to)?);
         folder.rename(name, &new_folder, new_name)
     }

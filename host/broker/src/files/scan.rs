@@ -59,9 +59,14 @@ fn read(folder: &Path, picks: impl Fn(&Path) -> bool) -> std::io::Result<Listing
         let path = entry.path();
         if picks(&path) {
             listing.picked.push(path);
-        } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != ".git" {
+        } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !is_skipped(&path) {
             listing.folders.push(path);
         }
     }
     Ok(listing)
+}
+
+/// A sandbox has a `/proc` and a `/dev` of its own, and `/sys` holds nobody's files.
+fn is_skipped(folder: &Path) -> bool {
+    folder.ends_with(".git") || ["/proc", "/dev", "/sys"].iter().any(|special| folder == Path::new(special))
 }

@@ -42,6 +42,10 @@ impl Bubblewrap {
             match mount {
                 Mount::ReadOnly => line.words(["--ro-bind"]).words([path, path]),
                 Mount::Writable => line.words(["--bind"]).words([path, path]),
+                // Git would take the files of an empty folder for deleted, and commit that.
+                Mount::Hidden if path.is_dir() && confinement.hidden.iter().any(|hidden| hidden == path) => {
+                    line.words(["--perms", "0000", "--tmpfs"]).words([path])
+                }
                 Mount::Hidden if path.is_dir() => line.words(["--tmpfs"]).words([path]),
                 Mount::Hidden => line.words(["--ro-bind", "/dev/null"]).words([path]),
             };

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use reeve_config::{Config, Permissions, Trust};
+use reeve_package::ToolManifest;
 use reeve_policy::{Capability, Decision, Holder, RuleOrigin, SavedRule, Verdict};
 use reeve_types::Decider;
 use serde::Serialize;
@@ -71,34 +72,48 @@ impl Checked {
     }
 }
 
-/// With no plugin, it is judged for one that needs and is granted whatever it is.
+/// With no plugin named, it is judged for the built-in that fares best. If none needs it, it is
+/// judged for a plugin that needs it and has it.
 pub fn check(
     config: &Config,
     permissions: &Permissions,
     capability: &str,
-    plugin: Option<&str>,
+    name: Option<&str>,
 ) -> Result<Checked, Error> {
     let authority = authority(config, permissions)?;
-    let (holder, unlisted) = match plugin {
-        Some(name) => {
-            let plugin = super::grants::find(name)?;
-            let grant = plugins::grant(config, &plugin, Some(&config.workspace().key)).0;
-            let tool = plugin.manifest.tools.iter().find(|tool| tool.name == name);
-            let unlisted = config.policies().iter().find_map(|policy| policy.check_plugin(&plugin.id()).err());
-            (tool.map_or_else(|| plugin.whole_holder(&grant), |tool| plugin.holder(tool, &grant)), unlisted)
+    let judge = |holder: &Holder| reeve_gate::judge(&authority, holder, capability).map_err(Error::Setup);
+    let mut decisions = Vec::new();
+    for plugin in name.map_or_else(|| plugins::load(&[]), |name| Ok(vec![super::grants::find(name)?]))? {
+        let grant = plugins::grant_in_force(config, &authority, &plugin);
+        let unlisted = config.policies().iter().find_map(|policy| policy.check_plugin(&plugin.id()).err());
+        let is_meant = |tool: &&ToolManifest| {
+            capability.strip_prefix("tool:").is_none_or(|named| named == tool.name)
+                && name
+                    .is_none_or(|name| name == tool.name || plugin.manifest.tools.iter().all(|tool| tool.name != name))
+        };
+        for tool in plugin.manifest.tools.iter().filter(is_meant) {
+            let holder = plugin.holder(tool, &grant);
+            let decision = judge(&holder)?;
+            let refusal = unlisted
+                .clone()
+                .map(|reason| Decision::deny(Decider::Policy, reason))
+                .or(authority.offers(&holder, &[]).err());
+            decisions.push(refusal.filter(|_| decision.by != Decider::Manifest).unwrap_or(decision));
         }
-        None => {
-            let mut holder = Holder::unbounded();
-            let other =
-                capability.parse().ok().filter(|other| !matches!(other, Capability::Read(_) | Capability::Write(_)));
-            holder.needs.extend(other.clone());
-            holder.grant.capabilities.extend(other);
-            (holder, None)
+        if name.is_some() && decisions.is_empty() {
+            decisions.push(judge(&plugin.whole_holder(&grant))?);
         }
-    };
-    let decision = reeve_gate::judge(&authority, &holder, capability).map_err(Error::Setup)?;
-    let Decision { verdict, by, reason, source, remedy } =
-        unlisted.map_or(decision, |reason| Decision::deny(Decider::Policy, reason));
+    }
+    if name.is_none() && decisions.iter().all(|decision| decision.by == Decider::Manifest) {
+        let mut holder = Holder::unbounded();
+        let other =
+            capability.parse().ok().filter(|other| !matches!(other, Capability::Read(_) | Capability::Write(_)));
+        holder.needs.extend(other.clone());
+        holder.grant.capabilities.extend(other);
+        decisions = vec![judge(&holder)?];
+    }
+    let best = decisions.into_iter().min_by_key(|decision| (decision.by == Decider::Manifest, decision.verdict));
+    let Decision { verdict, by, reason, source, remedy } = best.map_or_else(|| judge(&Holder::unbounded()), Ok)?;
     Ok(Checked { verdict, by, reason, source, remedy })
 }
 

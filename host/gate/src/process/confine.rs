@@ -36,8 +36,8 @@ impl Pass {
         let (cancel, set_aside) = (self.cancel.clone(), self.set_aside.clone());
         let must_scan = [Access::Read, Access::Write].iter().any(|access| !bounds.globs(*access).is_empty());
         let work = move || {
-            let (confinement, unborn) = bounds.confinement(can_write, &cancel)?;
-            let sweep = Sweep::new(bounds, &confinement, unborn, set_aside);
+            let (confinement, guarded) = bounds.confinement(can_write, &cancel)?;
+            let sweep = Sweep::new(bounds, &confinement, guarded, set_aside);
             Ok((confinement, sweep))
         };
         if must_scan {
@@ -49,7 +49,7 @@ impl Pass {
 }
 
 impl Bounds {
-    /// Also gives the paths that must be guarded but do not exist, and so cannot be mounted.
+    /// Also gives the paths that may not be written, whether they exist or not.
     fn confinement(
         &self,
         can_write: bool,
@@ -85,9 +85,7 @@ impl Bounds {
                 authority.work_folders().filter(|folder| !authority.reaches(Access::Write, folder)).map(PathBuf::from),
             );
         }
-        let (existing, unborn): (Vec<_>, Vec<_>) =
-            guarded.into_iter().partition(|path| path.symlink_metadata().is_ok());
-        let read_only: Vec<PathBuf> = existing.iter().filter_map(|path| self.target(path)).collect();
+        let read_only: Vec<PathBuf> = guarded.iter().filter_map(|path| self.target(path)).collect();
         if hidden.len() + read_only.len() > MAX_MASKS {
             return Err(Unconfined::TooManyMasks);
         }
@@ -99,7 +97,7 @@ impl Bounds {
             read_only,
             hidden,
         };
-        Ok((confinement, unborn))
+        Ok((confinement, guarded))
     }
 
     /// A mount follows links, so only a folder that is reached without any may be mounted.
@@ -109,7 +107,7 @@ impl Bounds {
     }
 
     /// What to mask so that `path` is masked. A link to a folder of the system is left alone.
-    pub fn target(&self, path: &Path) -> Option<PathBuf> {
+    fn target(&self, path: &Path) -> Option<PathBuf> {
         let target = resolve(Path::new("/"), path, LastLink::Follow).ok()?;
         let is_ours = self.authority.work_folders().any(|folder| target.starts_with(folder) && target != folder);
         let is_named = !path.is_symlink() || is_ours;

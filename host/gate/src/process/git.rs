@@ -4,37 +4,59 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use reeve_broker::files::{LastLink, resolve};
-use reeve_policy::Authority;
 
 /// In each of a repository's git folders. `commondir` would send git to another's hooks and config.
 const CONTROLS: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
 /// Submodules nest, and a link must not make that endless.
 const MAX_DEPTH: usize = 6;
 
-/// Guards the files that a repository's configuration makes as potent as itself.
-pub fn protect_git(authority: &mut Authority) {
-    let named: Vec<PathBuf> = authority.work_folders().flat_map(named_in_config).collect();
-    authority.guarded.extend(named);
+/// The files outside `.git` that are as potent as those in it: what its hooks link to, and what
+/// its configuration or the user's names.
+pub fn controls_elsewhere(folder: &Path) -> Vec<PathBuf> {
+    let pointer = text_of(&folder.join(".git"));
+    let git = match pointer.strip_prefix("gitdir:").map(|own| folder.join(own.trim())) {
+        Some(own) => own.join(text_of(&own.join("commondir")).trim()),
+        None if folder.join(".git").is_dir() => folder.join(".git"),
+        None => return Vec::new(),
+    };
+    let users = std::env::home_dir()
+        .into_iter()
+        .flat_map(|home| [".gitconfig", ".config/git/config"].map(|name| home.join(name)));
+    let mut named: Vec<PathBuf> =
+        users.chain([git.join("config")]).flat_map(|config| named_in(&config, folder)).collect();
+    named.extend(CONTROLS.map(|name| git.join(name)).into_iter().filter(|path| path.is_symlink()));
+    let hooks = named
+        .iter()
+        .chain([&git.join("hooks")])
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|hook| hook.path())
+        .collect::<Vec<_>>();
+    named.extend(hooks.into_iter().filter(|hook| hook.is_symlink()));
+    let targets = named.iter().filter_map(|path| resolve(folder, path, LastLink::Follow).ok());
+    targets.filter(|target| !folder.starts_with(target)).collect()
+}
+
+/// Empty unless it is a regular file, since reading a pipe would never end.
+fn text_of(file: &Path) -> String {
+    file.is_file().then(|| fs::read_to_string(file).ok()).flatten().unwrap_or_default()
 }
 
 /// `core.hooksPath`, and included files.
-fn named_in_config(folder: &Path) -> Vec<PathBuf> {
-    let git = folder.join(".git");
-    let text =
-        git.join("config").is_file().then(|| fs::read_to_string(git.join("config")).ok()).flatten().unwrap_or_default();
+fn named_in(config: &Path, folder: &Path) -> Vec<PathBuf> {
     let (mut named, mut is_including) = (Vec::new(), false);
-    for line in text.lines().map(str::trim) {
+    for line in text_of(config).lines().map(str::trim) {
         if line.starts_with('[') {
             is_including = line.to_ascii_lowercase().starts_with("[include");
         }
         let Some((key, value)) = line.split_once('=') else { continue };
-        let base = match key.trim().to_ascii_lowercase().as_str() {
-            "hookspath" => folder,
-            "path" if is_including => &git,
-            _ => continue,
-        };
-        let path = resolve(base, &crate::pass::from_home(value.trim().trim_matches('"')), LastLink::Follow);
-        named.extend(path.ok().filter(|path| !folder.starts_with(path)));
+        let value = crate::pass::from_home(value.trim().trim_matches('"'));
+        match key.trim().to_ascii_lowercase().as_str() {
+            "hookspath" => named.push(folder.join(value)),
+            "path" if is_including => named.push(config.with_file_name("").join(value)),
+            _ => {}
+        }
     }
     named
 }
@@ -52,7 +74,12 @@ pub fn controls(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn collect(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) {
-    let is_git_folder = folder.join("HEAD").is_file();
+    // Not by `HEAD` alone, which a command could move away for a while.
+    let is_git_folder = if depth == 0 {
+        folder.is_dir()
+    } else {
+        ["HEAD", "config", "commondir"].iter().any(|name| folder.join(name).is_file())
+    };
     if is_git_folder {
         found.extend(CONTROLS.map(|name| folder.join(name)));
     }

@@ -1,7 +1,7 @@
 //! Running commands.
 
 mod confine;
-mod git;
+pub(crate) mod git;
 mod running;
 mod sweep;
 
@@ -21,8 +21,8 @@ use reeve_types::{Decider, Effect, Proposal};
 use tempfile::TempDir;
 
 use self::confine::Unconfined;
-pub use self::git::protect_git;
 pub use self::running::{Exit, Process, ProcessEvent};
+pub(crate) use self::sweep::SetAside;
 use crate::pass::{from_home, interrupted};
 use crate::subject::Subject;
 use crate::{Error, ErrorKind, Gate, Pass, Result, lock};

@@ -5,6 +5,7 @@
 
 mod decide;
 mod folders;
+mod links;
 mod mode;
 mod offer;
 mod process;

@@ -140,6 +140,9 @@ fn parse(text: &str) -> Result<Capability, String> {
     let (kind, rest) = text.split_once(':').map_or((text, ""), |(kind, rest)| (kind, rest.trim()));
     match kind {
         "read" | "write" if rest.starts_with("~/") => Err("`~` is not known here; write the path in full".into()),
+        "read" | "write" if rest.starts_with('$') => {
+            Err("variables are not expanded; write the path, or `~/` for the home".into())
+        }
         "read" => Scope::parse(rest).map(Capability::Read),
         "write" => Scope::parse(rest).map(Capability::Write),
         "run" => prefix(rest).map(Capability::Run),

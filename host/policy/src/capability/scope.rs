@@ -99,6 +99,22 @@ impl Scope {
         base.join(&self.fixed).components().collect()
     }
 
+    /// The part that has no wildcard, as it is written.
+    pub(crate) fn fixed(&self) -> &Path {
+        &self.fixed
+    }
+
+    /// The same scope, with `anchor` in place of its fixed part.
+    pub(crate) fn moved_to(&self, anchor: &Path) -> Option<Self> {
+        let wild: String = self.text.split_inclusive('/').skip_while(|part| is_literal(part)).collect();
+        let anchor = Self::exactly(anchor.to_str()?)?;
+        if wild.is_empty() {
+            Some(anchor)
+        } else {
+            Self::parse(&format!("{}/{wild}", anchor.text.trim_end_matches("/**"))).ok()
+        }
+    }
+
     /// Whether it covers `path`, which is absolute if the scope is and relative if not.
     pub fn covers(&self, path: &Path) -> bool {
         match &self.shape {

@@ -5,7 +5,22 @@ use std::path::PathBuf;
 use super::{Part, Script, wrappers};
 
 /// With none but these, `find` selects every file.
-const UNSELECTIVE: &[&str] = &["-delete", "-depth", "-mindepth", "-type", "-xdev", "-print", "-exec", "-rf", "-f"];
+const UNSELECTIVE: &[&str] = &[
+    "-delete",
+    "-depth",
+    "-mindepth",
+    "-maxdepth",
+    "-L",
+    "-H",
+    "-P",
+    "-r",
+    "-type",
+    "-xdev",
+    "-print",
+    "-exec",
+    "-rf",
+    "-f",
+];
 
 impl Script {
     /// What it may delete with all that is beneath: each as a folder that `cd` led to, and a path
@@ -35,7 +50,13 @@ fn operands(part: &Part) -> Vec<&str> {
             if words().any(|word| word == "-delete" || word == "rm")
                 && options().all(|option| UNSELECTIVE.contains(&option)) =>
         {
-            let named: Vec<&str> = words().take_while(|word| !word.starts_with('-')).collect();
+            if words().zip(words().skip(1)).any(|pair| pair.0 == "-type" && !matches!(pair.1, "f" | "d")) {
+                return Vec::new();
+            }
+            let named: Vec<&str> = words()
+                .skip_while(|word| matches!(*word, "-L" | "-H" | "-P"))
+                .take_while(|word| !word.starts_with('-'))
+                .collect();
             if named.is_empty() { vec!["."] } else { named }
         }
         _ => Vec::new(),

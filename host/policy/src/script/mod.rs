@@ -77,7 +77,7 @@ struct Part {
 
 #[derive(Clone, Debug)]
 struct Word {
-    /// Of a word that is not literal, a guess: `$HOME` is `~`, `$PWD` is `.` and the rest are unset.
+    /// Of a word that is not literal, a guess: `$HOME` is `~`, `$PWD` is `.` and what the script has not set is empty.
     text: String,
     is_literal: bool,
 }
@@ -154,11 +154,22 @@ impl Part {
         if self.program() != file_name(program) {
             return Match::No;
         }
-        let (mut wanted, mut best, mut follows_option) = (arguments, Match::No, false);
+        // `-rf` is also `-fr` and `-r -f`.
+        let letters = |word: &str| {
+            word.strip_prefix('-')
+                .filter(|letters| letters.chars().all(|letter| letter.is_ascii_alphabetic()))
+                .map(String::from)
+        };
+        let given: String = rest.iter().filter_map(|word| letters(&word.text)).collect();
+        let is_given = |argument: &&String| {
+            letters(argument).is_some_and(|wanted| wanted.chars().all(|letter| given.contains(letter)))
+        };
+        let arguments: Vec<&String> = arguments.iter().filter(|argument| !is_given(argument)).collect();
+        let (mut wanted, mut best, mut follows_option) = (&arguments[..], Match::No, false);
         for word in rest {
             let Some((next, later)) = wanted.split_first() else { break };
             if word.is_literal
-                && (word.text == *next || word.text.strip_prefix(next).is_some_and(|value| value.starts_with('=')))
+                && (word.text == **next || word.text.strip_prefix(*next).is_some_and(|value| value.starts_with('=')))
             {
                 wanted = later;
             } else if !word.is_literal && !follows_option {
@@ -166,7 +177,7 @@ impl Part {
             } else if !word.text.starts_with('-') && !follows_option && !next.starts_with('-') {
                 return best;
             }
-            follows_option = word.text.starts_with('-');
+            follows_option = word.text.starts_with('-') && !word.text.starts_with("--no-") && !word.text.contains('=');
         }
         if wanted.is_empty() { Match::Yes } else { best }
     }

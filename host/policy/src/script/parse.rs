@@ -1,5 +1,6 @@
 //! Finds a script's commands with tree-sitter. Syntax that is not listed here makes it opaque.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use tree_sitter::{Node, Parser};
@@ -46,7 +47,7 @@ impl Script {
         let mut parser = Parser::new();
         let tree =
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(source, None));
-        let mut reader = Reader { source, script: Self::default(), folder: PathBuf::new() };
+        let mut reader = Reader { source, script: Self::default(), folder: PathBuf::new(), variables: HashMap::new() };
         match &tree {
             Some(tree) => reader.visit(tree.root_node(), 0),
             None => reader.script.is_broken = true,
@@ -70,6 +71,8 @@ struct Reader<'a> {
     source: &'a str,
     script: Script,
     folder: PathBuf,
+    /// A guess at each variable that the script has set so far.
+    variables: HashMap<String, String>,
 }
 
 impl Reader<'_> {
@@ -89,7 +92,12 @@ impl Reader<'_> {
             "file_redirect" => self.script.is_opaque |= !self.is_harmless_redirect(node),
             // Before a program it is one of its words. Alone, it changes what later commands mean.
             "variable_assignment" => {
-                self.script.is_opaque |= node.parent().is_none_or(|parent| parent.kind() != "command")
+                self.script.is_opaque |= node.parent().is_none_or(|parent| parent.kind() != "command");
+                if let Some((name, value)) =
+                    self.word(node, 0).text.split_once('=').filter(|pair| pair.1.len() <= MAX_FOLDER_BYTES)
+                {
+                    self.variables.insert(name.into(), value.into());
+                }
             }
             // `((…))` shares this node, and can assign.
             "compound_statement" => self.script.is_opaque |= self.text(node).starts_with("(("),
@@ -184,7 +192,10 @@ impl Reader<'_> {
             _ => match text.trim_matches(['$', '{', '}', '(', ')', '`', ':', '?']) {
                 "HOME" => guess("~"),
                 "PWD" | "pwd" | "git rev-parse --show-toplevel" => guess("."),
-                _ => guess(""),
+                other => match other.rsplit_once(' ') {
+                    Some(("realpath" | "readlink -f", path)) => guess(if path.contains("PWD") { "." } else { path }),
+                    _ => guess(self.variables.get(other).map_or("", String::as_str)),
+                },
             },
         }
     }

@@ -83,6 +83,9 @@ fn a_forbidden_command_is_known_in_its_usual_disguises() {
         "sudo -u me env A=1 timeout 5 git push",
         "bash -lc 'cd x; git push'",
         "eval git push",
+        "env -S 'git push'",
+        "flock f -c 'git push'",
+        "bash -o pipefail -c 'git push'",
         "find . -exec git push ';'",
         "f() { git push; }; f",
         "x=$(git push)",
@@ -97,12 +100,17 @@ fn a_forbidden_command_is_known_in_its_usual_disguises() {
         "git $'push'",
         "sh -c \"$x\"",
         "echo x | sh",
+        "echo x | bash -s y",
+        "bash -euo pipefail <<E\nx\nE",
+        "echo push | xargs git",
         "ls 'unclosed",
     ] {
         assert_eq!(verdict(source), Match::Maybe, "{source}");
     }
     for source in [
         "git commit -m push",
+        "git --no-pager stash push",
+        "ls | xargs git add",
         "echo git push",
         "git log $x > out",
         "git -C \"$x\" status",
@@ -111,6 +119,10 @@ fn a_forbidden_command_is_known_in_its_usual_disguises() {
     ] {
         assert_eq!(verdict(source), Match::No, "{source}");
     }
+    assert_eq!(
+        ["rm -fr x", "rm -r x -f", "rm -r x"].map(|source| Script::parse(source).touches(&words("rm -rf"))),
+        [Match::Yes, Match::Yes, Match::No]
+    );
     assert_eq!(Script::parse("git push origin --force").touches(&words("git push --force")), Match::Yes);
 }
 

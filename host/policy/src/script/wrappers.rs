@@ -28,33 +28,59 @@ pub fn commands(script: &Script) -> (Vec<Part>, bool) {
             return (found, false);
         }
         next += 1;
+        let mut scripts = Vec::new();
         if WRAPPERS.contains(&part.program()) {
-            found.extend(starts(&part).map(|start| suffix(&part, start)));
-        } else if SHELLS.contains(&part.program()) {
-            let arguments =
-                || part.words[1..].iter().filter(|word| part.program() == "eval" || !word.text.starts_with('-'));
-            let takes_script = matches!(part.program(), "eval" | "trap")
-                || part
+            for start in starts(&part) {
+                let mut inner = suffix(&part, start);
+                // As in `watch 'git push'` or `env -S 'git push'`.
+                scripts.extend(inner.words.first().map(|word| word.text.clone()).filter(|text| text.contains(' ')));
+                inner
                     .words
-                    .iter()
-                    .any(|word| word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains('c'));
-            // With no argument, a shell runs whatever is piped to it.
-            is_whole &= arguments().next().is_some() && (!takes_script || arguments().all(|word| word.is_literal));
-            if takes_script {
-                let separator = if part.program() == "eval" { " " } else { "\n" };
-                let inner =
-                    Script::parse(&arguments().map(|word| word.text.as_str()).collect::<Vec<_>>().join(separator));
-                is_whole &= !inner.is_broken;
-                found.extend(
-                    inner
-                        .parts
-                        .iter()
-                        .map(|inner| Part { folder: part.folder.join(&inner.folder), ..suffix(inner, 0) }),
-                );
+                    .extend((part.program() == "xargs").then(|| Word { text: String::new(), is_literal: false }));
+                found.push(inner);
             }
+        } else if SHELLS.contains(&part.program()) {
+            let script = inner_script(&part);
+            is_whole &= script.is_some();
+            scripts.extend(script);
         }
+        for inner in scripts.iter().map(|script| Script::parse(script)) {
+            is_whole &= !inner.is_broken;
+            found.extend(
+                inner.parts.iter().map(|inner| Part { folder: part.folder.join(&inner.folder), ..suffix(inner, 0) }),
+            );
+        }
+        is_whole &=
+            !SHELLS.contains(&part.program()) || !takes_script(&part) || part.words.iter().all(|word| word.is_literal);
     }
     (found, is_whole)
+}
+
+fn has_option(part: &Part, letter: char) -> bool {
+    part.words
+        .iter()
+        .any(|word| word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains(letter))
+}
+
+fn takes_script(shell: &Part) -> bool {
+    matches!(shell.program(), "eval" | "trap") || has_option(shell, 'c')
+}
+
+/// What a shell is given to run: empty if that is a file, and `None` if it is its input.
+fn inner_script(shell: &Part) -> Option<String> {
+    let pairs = shell.words.windows(2).map(|pair| (pair[0].text.as_str(), pair[1].text.as_str()));
+    if shell.program() == "eval" {
+        return Some(pairs.map(|pair| pair.1).collect::<Vec<_>>().join(" "));
+    }
+    let is_operand = |(before, word): &(&str, &str)| {
+        !(word.starts_with(['-', '+']) || before.starts_with(['-', '+']) && before.ends_with(['o', 'O']))
+    };
+    let (_, first) = pairs.into_iter().find(is_operand)?;
+    if takes_script(shell) {
+        Some(first.into())
+    } else {
+        (!has_option(shell, 's') && !first.starts_with("/dev/") && !first.is_empty()).then(String::new)
+    }
 }
 
 /// Where a wrapper's command may begin.
