@@ -45,7 +45,7 @@ pub struct List {
 
 pub fn grant(change: &Change) -> Result<Exit, Fatal> {
     let config = change.sources.load(None)?;
-    let grants = Grants::new(&config, change.global);
+    let grants = Grants::new(&config, change.global)?;
     if change.capabilities.is_empty() {
         show_needs(&grants.show(&change.plugin)?);
         if !change.yes {
@@ -63,11 +63,11 @@ pub fn grant(change: &Change) -> Result<Exit, Fatal> {
 }
 
 pub fn revoke(change: &Change) -> Result<Exit, Fatal> {
-    print(&[Grants::new(&change.sources.load(None)?, change.global).revoke(&change.plugin, &change.capabilities)?])
+    print(&[Grants::new(&change.sources.load(None)?, change.global)?.revoke(&change.plugin, &change.capabilities)?])
 }
 
 pub fn list(list: &List) -> Result<Exit, Fatal> {
-    let grants = Grants::new(&list.sources.load(None)?, list.global).list(&list.plugins)?;
+    let grants = Grants::new(&list.sources.load(None)?, list.global)?.list(&list.plugins)?;
     if list.json { after_printing(output::json(&grants)).map(|()| Exit::Done) } else { print(&grants) }
 }
 

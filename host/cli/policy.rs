@@ -82,7 +82,7 @@ pub fn run(Arguments { command, json }: Arguments) -> Result<Exit, Fatal> {
     match command {
         Command::Show(situation) => {
             let (config, permissions, mode_source) = situation.load()?;
-            let lines = admin::in_force(&config, &permissions, mode_source);
+            let lines = admin::in_force(&config, &permissions, mode_source)?;
             let rows = lines.iter().map(|line| [line.section, line.key, &line.value, &line.source].map(String::from));
             (text, report) = (output::table(rows), json!(lines));
         }

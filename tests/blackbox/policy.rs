@@ -85,6 +85,10 @@ fn the_documented_deployment_holds_against_its_user() {
             .expect(2)
             .says(&format!("its `{key}` is"))
             .says("Ask the platform team");
+        let sink = fs::read_to_string(world.outside("audit.jsonl")).unwrap();
+        let last: Value = serde_json::from_str(sink.lines().last().unwrap()).unwrap();
+        assert_eq!([&last["capability"], &last["outcome"], &last["by"]], ["start", "denied", "policy"]);
+        assert_contains(last["target"].as_str().unwrap(), key);
     }
 }
 

@@ -29,11 +29,11 @@ impl Config {
         self.settings.approval.unwrap_or(Mode::Ask)
     }
 
-    /// Fails if a policy does not permit the mode, the workspace or a folder.
+    /// Whether the policies permit its mode and folders is still to be checked.
     #[doc(hidden)]
     pub fn authority(&self, permissions: &Permissions) -> Result<Authority, ConfigError> {
         let private = self.private_paths();
-        let authority = Authority {
+        Ok(Authority {
             folders: self.folders(permissions, &private)?,
             mode: permissions.mode.unwrap_or_default(),
             policies: self.policies.clone(),
@@ -41,16 +41,7 @@ impl Config {
             tools: permissions.tools.clone(),
             guarded: self.guarded_paths(),
             private,
-        };
-        // What `--allow` lifts out of read-only is what it would lift out of asking.
-        let is_lifted = permissions.mode.is_none() && !permissions.allow.is_empty();
-        for policy in &self.policies {
-            let as_auto = |refusal| policy.check_mode(Mode::Auto).map_err(|_| refusal);
-            if is_lifted { policy.check_mode(Mode::Ask).or_else(as_auto) } else { policy.check_mode(authority.mode) }
-                .map_err(ConfigError)?;
-            authority.work_folders().try_for_each(|folder| policy.check_folder(folder)).map_err(ConfigError)?;
-        }
-        Ok(authority)
+        })
     }
 
     fn rules(&self, permissions: &Permissions) -> Result<Vec<Rule>, ConfigError> {

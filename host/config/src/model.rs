@@ -79,14 +79,12 @@ impl Config {
             )));
         };
         let settings = self.settings.providers.get(provider).ok_or_else(|| self.no_provider(provider))?;
-        let base_url = self.base_url(provider, settings)?;
-        self.policies.iter().try_for_each(|policy| policy.check_model(&name, &base_url)).map_err(ConfigError)?;
         let details = settings.models.get(id).copied().unwrap_or_default();
         Ok(Model {
             provider: provider.into(),
             id: id.into(),
             plugin: settings.plugin.as_deref().unwrap_or(DEFAULT_PLUGIN).into(),
-            base_url,
+            base_url: self.base_url(provider, settings)?,
             key: self.key(provider, settings)?,
             max_retries: settings.max_retries.unwrap_or(DEFAULT_MAX_RETRIES),
             max_output_tokens: details.max_output_tokens,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use reeve_config::{Config, Model, Permissions};
 use reeve_gate::{Auditor, Gate};
-use reeve_policy::{Authority, Capability, Decision, Feature, Grant};
+use reeve_policy::{Authority, Capability, Decision, Feature, Grant, Mode};
 use reeve_runtime::{Component, Runtime};
 use reeve_store::{SessionSummary, Store};
-use reeve_types::{Approver, SessionId};
+use reeve_types::{Approver, Decider, SessionId};
 
 use crate::briefing::Briefer;
 use crate::model::ModelClient;
@@ -69,8 +69,9 @@ impl Engine {
     /// compiled yet.
     pub fn open(config: Config, options: Options) -> Result<Self, Error> {
         config.home().create();
-        let authority = authority(&config, &options.permissions)?;
-        let plugins = plugins::permitted(&config, &options.plugins)?;
+        let audit = |error: &Error| audit_if_forbidden(&config, error);
+        let authority = authority(&config, &options.permissions).inspect_err(audit)?;
+        let plugins = plugins::permitted(&config, &options.plugins).inspect_err(audit)?;
         plugins::check_tool_names(&plugins, authority.tools.iter().flatten())?;
 
         let on_disk = Store::open(config.home().root()).map_err(|error| error.to_string());
@@ -96,9 +97,10 @@ impl Engine {
                 "session {id} belongs to another workspace; continue it with -w {other}"
             )));
         }
-        let auditor = Auditor::new(&self.config, self.audit_store.clone(), id.clone());
-        let model = self
-            .model_client(self.config.model(stored.as_ref().map(|stored| stored.model.as_str()))?, auditor.clone())?;
+        let auditor = Auditor::new(&self.config, self.audit_store.clone(), Some(&id));
+        let model = self.config.model(stored.as_ref().map(|stored| stored.model.as_str()))?;
+        let model =
+            self.model_client(model, auditor.clone()).inspect_err(|error| audit_if_forbidden(&self.config, error))?;
         let log = Arc::new(self.store.log(id)?);
         let gate = Gate::new(&self.config, self.authority.clone(), log.clone(), auditor, self.options.approver.clone())
             .map_err(|error| Error::Setup(format!("{workspace} cannot be opened: {error}")))?;
@@ -126,6 +128,9 @@ impl Engine {
     }
 
     fn model_client(&self, model: Model, auditor: Arc<Auditor>) -> Result<ModelClient, Error> {
+        let permitted =
+            self.config.policies().iter().try_for_each(|policy| policy.check_model(&model.name, &model.base_url));
+        permitted.map_err(Error::Forbidden)?;
         let providers = self
             .components
             .iter()
@@ -143,17 +148,37 @@ impl Engine {
         };
         let admitted =
             self.authority.admits(&component.plugin().whole_holder(grant), &Capability::Use(Feature::Provider));
-        admitted.map_err(|Decision { reason, remedy, .. }| {
+        admitted.map_err(|Decision { by, reason, remedy, .. }| {
             let remedy = remedy.map(|remedy| format!("\n{remedy}")).unwrap_or_default();
-            Error::Setup(format!("the plugin {} may not be a provider: {reason}{remedy}", model.plugin))
+            let message = format!("the plugin {} may not be a provider: {reason}{remedy}", model.plugin);
+            if by == Decider::Policy { Error::Forbidden(message) } else { Error::Setup(message) }
         })?;
         ModelClient::new(component.clone(), manifest, model, auditor)
     }
 }
 
-/// All that bounds tools, whatever their plugin.
+/// An administrator wants to know what was tried, although no session came of it.
+fn audit_if_forbidden(config: &Config, error: &Error) {
+    if let Error::Forbidden(refusal) = error {
+        let store = Store::open(config.home().root()).map_err(|error| error.to_string());
+        Auditor::new(config, store, None).refused_start(refusal);
+    }
+}
+
+/// All that bounds tools, whatever their plugin, if every policy permits it.
 pub(crate) fn authority(config: &Config, permissions: &Permissions) -> Result<Authority, Error> {
     let mut authority = config.authority(permissions)?;
+    // What `allow` lifts out of read-only is what it would lift out of asking.
+    let is_lifted = permissions.mode.is_none() && !permissions.allow.is_empty();
+    for policy in config.policies() {
+        let mode = if is_lifted {
+            policy.check_mode(Mode::Auto).or_else(|_| policy.check_mode(Mode::Ask))
+        } else {
+            policy.check_mode(authority.mode)
+        };
+        mode.and_then(|()| authority.work_folders().try_for_each(|folder| policy.check_folder(folder)))
+            .map_err(Error::Forbidden)?;
+    }
     reeve_gate::survey(&mut authority);
     Ok(authority)
 }

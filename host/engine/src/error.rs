@@ -10,6 +10,9 @@ pub enum Error {
     /// The options, the configuration or a plugin cannot be used.
     #[error("{0}")]
     Setup(String),
+    /// A policy does not permit the workspace, a folder, the mode, a plugin or the model.
+    #[error("{0}")]
+    Forbidden(String),
     /// Undoing would lose changes made since to these files, so nothing was done.
     #[error("nothing was undone, as these files have changed since:\n  {}", .0.join("\n  "))]
     Changed(Vec<String>),

@@ -32,7 +32,7 @@ pub fn permitted(config: &Config, files: &[PathBuf]) -> Result<Vec<Plugin>, Erro
     for plugin in load(files)? {
         match config.policies().iter().try_for_each(|policy| policy.check_plugin(&plugin.id())) {
             Ok(()) => permitted.push(plugin),
-            Err(refusal) if plugin.id().digest.is_some() || files.is_empty() => return Err(Error::Setup(refusal)),
+            Err(refusal) if plugin.id().digest.is_some() || files.is_empty() => return Err(Error::Forbidden(refusal)),
             Err(_) => {}
         }
     }

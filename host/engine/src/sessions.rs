@@ -60,7 +60,7 @@ impl Sessions {
         let (log, mut history) = (store.log(session.id.clone())?, History::default());
         log.replay(|stamp, entry| history.note(stamp, &entry))?;
         let (auditor, workspace) =
-            (Auditor::new(config, Ok(store.clone()), session.id.clone()), Path::new(&session.workspace));
+            (Auditor::new(config, Ok(store.clone()), Some(&session.id)), Path::new(&session.workspace));
         let names = |paths: Vec<PathBuf>| -> Vec<String> {
             paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).display().to_string()).collect()
         };

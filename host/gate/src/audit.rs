@@ -40,7 +40,7 @@ pub struct Auditor {
     machine: String,
     user: String,
     workspace: String,
-    session: SessionId,
+    session: String,
     has_failed: AtomicBool,
     warnings: Mutex<Vec<String>>,
 }
@@ -53,7 +53,7 @@ pub(crate) struct OpenRecord {
 }
 
 impl Auditor {
-    pub fn new(config: &Config, store: Result<Store, String>, session: SessionId) -> Arc<Self> {
+    pub fn new(config: &Config, store: Result<Store, String>, session: Option<&SessionId>) -> Arc<Self> {
         let mut sinks = Vec::new();
         for sink in config.policies().iter().filter_map(|policy| policy.audit.sink.clone()) {
             if !sinks.contains(&sink) {
@@ -69,8 +69,22 @@ impl Auditor {
             warnings: Mutex::default(),
             store,
             sinks,
-            session,
+            session: session.map(ToString::to_string).unwrap_or_default(),
         })
+    }
+
+    /// Records that a policy kept Reeve from starting, which stands whether or not this works.
+    pub fn refused_start(&self, refusal: &str) {
+        let decision = &Decision::deny(Decider::Policy, refusal);
+        let _ = self.record(
+            Item {
+                actor: None,
+                capability: "start".into(),
+                target: refusal.lines().next().unwrap_or_default(),
+                decision,
+            },
+            "denied",
+        );
     }
 
     /// Records something that is over. An error means that its result must be withheld.
@@ -100,7 +114,7 @@ impl Auditor {
             machine: self.machine.clone(),
             user: self.user.clone(),
             workspace: self.workspace.clone(),
-            session: self.session.to_string(),
+            session: self.session.clone(),
             plugin: actor.map(|actor| actor.name.clone()),
             digest: actor.map(|actor| format!("sha256:{}", actor.digest)),
             capability,

@@ -65,7 +65,7 @@ pub struct AuditRecord {
     pub user: String,
     /// The session's workspace.
     pub workspace: String,
-    /// The session's id.
+    /// The session's id. Empty for a run that a policy kept from starting.
     pub session: String,
     /// The plugin that asked. `None` is the user.
     pub plugin: Option<String>,

@@ -48,11 +48,9 @@ pub struct Grants<'a> {
 }
 
 impl<'a> Grants<'a> {
-    pub fn new(config: &'a Config, is_global: bool) -> Self {
-        // Grants can be managed from a folder that the policy keeps work out of.
-        let limits = Authority { policies: config.policies().into(), ..Authority::default() };
-        let authority = Authority { mode: Mode::Auto, ..config.authority(&Permissions::default()).unwrap_or(limits) };
-        Self { config, workspace: (!is_global).then_some(&config.workspace().key), authority }
+    pub fn new(config: &'a Config, is_global: bool) -> Result<Self, Error> {
+        let authority = Authority { mode: Mode::Auto, ..config.authority(&Permissions::default())? };
+        Ok(Self { config, workspace: (!is_global).then_some(&config.workspace().key), authority })
     }
 
     pub fn list(&self, files: &[PathBuf]) -> Result<Vec<PluginGrant>, Error> {

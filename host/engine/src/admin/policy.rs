@@ -20,17 +20,16 @@ pub struct Line {
     pub source: String,
 }
 
-pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -> Vec<Line> {
+pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -> Result<Vec<Line>, Error> {
     let line = |section, key, value: String, source: &str| Line { section, key, value, source: source.into() };
     let policies = config.policies().iter().flat_map(|policy| &policy.lines);
     let mut lines: Vec<Line> =
         policies.map(|(key, value, source)| line("policy", key, value.clone(), source)).collect();
     // Whoever is refused has the most need to see why.
-    let authority = authority(config, permissions).or_else(|refusal| {
-        lines.push(line("run", "refused", refusal.to_string(), ""));
-        authority(config, &Permissions::default())
-    });
-    let Ok(authority) = authority else { return lines };
+    if let Err(Error::Forbidden(refusal)) = authority(config, permissions) {
+        lines.push(line("run", "refused", refusal.replace('\n', " "), ""));
+    }
+    let authority = config.authority(permissions)?;
 
     lines.extend(authority.rules.iter().map(|rule| {
         let section = if matches!(rule.origin, RuleOrigin::Answer(_)) { "saved" } else { "rules" };
@@ -54,7 +53,7 @@ pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -
         };
         line("run", "trust", state.into(), &config.workspace().config_file().to_string_lossy())
     }));
-    lines
+    Ok(lines)
 }
 
 #[derive(Serialize)]
