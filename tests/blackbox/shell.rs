@@ -105,6 +105,13 @@ fn the_locale_is_the_users_own() {
 }
 
 #[test]
+fn a_variable_with_an_odd_name_is_passed_on() {
+    let world = World::playing([exec("printenv INPUT_MY-NAME"), Reply::text("Done.")]);
+    Run::of(world.task(&[]).env("INPUT_MY-NAME", "kept")).expect(0);
+    assert_eq!(world.last_request().contents("tool"), ["kept\n[exit code 0]"]);
+}
+
+#[test]
 fn tmp_lasts_for_the_run_and_is_each_plugins_own() {
     let mut world = World::new();
     let [_, again, other] = world.calls([
@@ -137,7 +144,7 @@ fn a_plugin_can_feed_separate_and_kill_a_process() {
 fn a_command_reaches_the_shell_exactly_as_written() {
     let mut world = World::new();
     world.write("it's $(here)/file", "");
-    let text = format!("'a' \"b\" '\\'' $c `d` \\ é !x \u{1}\u{7f}\r\n{}", "long ".repeat(20_000));
+    let text = format!("'a' \"b\" '\\'' $c `d` \\ é āĈ !x \u{1}\u{7f}\r\n{}", "long ".repeat(20_000));
     let command = format!("cat > copy <<'END'\n{text}\nEND");
     world.call("shell_exec", json!({"command": command, "workdir": "it's $(here)"})).ok();
     assert_eq!(world.read("it's $(here)/copy"), text + "\n");

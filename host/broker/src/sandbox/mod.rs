@@ -38,13 +38,19 @@ pub fn shell() -> &'static str {
 pub struct Sandbox {
     bubblewrap: Bubblewrap,
     environment: Vec<(OsString, OsString)>,
+    launcher: Vec<String>,
     standby: Mutex<Option<Standby>>,
 }
 
 impl Sandbox {
     /// `environment` is all that its processes get.
     pub fn find(is_within_reach: impl Fn(&Path) -> bool, environment: Vec<(OsString, OsString)>) -> Option<Self> {
-        Some(Self { bubblewrap: Bubblewrap::find(is_within_reach)?, environment, standby: Mutex::default() })
+        Some(Self {
+            bubblewrap: Bubblewrap::find(is_within_reach)?,
+            launcher: standby::launcher(&environment),
+            environment,
+            standby: Mutex::default(),
+        })
     }
 
     pub fn spawn(
@@ -64,8 +70,8 @@ impl Sandbox {
             drop(ready);
             return start(workdir, argv, pipes);
         };
-        let child = ready.map_or_else(|| Standby::start(confinement, start), Ok)?.run(folder, argv)?;
-        *next = Standby::start(confinement, start).ok();
+        let child = ready.map_or_else(|| Standby::start(confinement, &self.launcher, start), Ok)?.run(folder, argv)?;
+        *next = Standby::start(confinement, &self.launcher, start).ok();
         Ok(child)
     }
 }

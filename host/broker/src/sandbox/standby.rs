@@ -3,6 +3,7 @@
 //! Namespaces and mounts take most of a short command's time, so the next sandbox is made while
 //! the model thinks. A shell waits in it, and is told what to become. Each serves one command.
 
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -20,15 +21,28 @@ pub struct Standby {
     mounted: Vec<Identity>,
 }
 
+/// The shell that waits. `sh` starts in half the time of bash, but may drop variables whose names
+/// it could not use itself. In POSIX mode bash reads no start-up file.
+pub fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
+    let is_plain = |name: &[u8]| {
+        !name.first().is_some_and(u8::is_ascii_digit)
+            && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+    };
+    if environment.iter().all(|(name, _)| is_plain(name.as_encoded_bytes())) || !shell().ends_with("bash") {
+        vec!["/bin/sh".into()]
+    } else {
+        vec![shell().into(), "--posix".into()]
+    }
+}
+
 impl Standby {
     pub fn start(
         confinement: &Confinement,
+        launcher: &[String],
         spawn: impl Fn(&Path, &[String], &Pipes) -> io::Result<Child>,
     ) -> io::Result<Self> {
         let mounted = identities(confinement);
-        // In POSIX mode bash reads no start-up file.
-        let mode = if shell().ends_with("bash") { "--posix" } else { "-s" };
-        let child = spawn(Path::new("/"), &[shell().into(), mode.into()], &Pipes { stdin: true, merge_output: true })?;
+        let child = spawn(Path::new("/"), launcher, &Pipes { stdin: true, merge_output: true })?;
         Ok(Self { child, confinement: confinement.clone(), mounted })
     }
 

@@ -108,6 +108,8 @@ impl Bounds {
 
     /// What to mask so that `path` is masked. A link to a folder of the system is left alone.
     fn target(&self, path: &Path) -> Option<PathBuf> {
+        // Most of what a long policy names does not exist.
+        path.symlink_metadata().ok()?;
         let target = resolve(Path::new("/"), path, LastLink::Follow).ok()?;
         let is_ours = self.authority.work_folders().any(|folder| target.starts_with(folder) && target != folder);
         let is_named = !path.is_symlink() || is_ours;
@@ -128,6 +130,9 @@ impl Bounds {
     /// The existing files that a forbidding glob matches.
     pub fn matching(&self, access: Access, cancel: &CancellationToken) -> Option<Vec<PathBuf>> {
         let globs = self.globs(access);
+        if globs.is_empty() {
+            return Some(Vec::new());
+        }
         let mut tops: Vec<PathBuf> =
             globs.iter().flat_map(|scope| self.authority.work_folders().map(|folder| scope.anchor(folder))).collect();
         tops.sort_unstable();

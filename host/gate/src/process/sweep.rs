@@ -34,7 +34,7 @@ impl Presence {
     fn of(path: &Path) -> Self {
         match path.read_link() {
             Ok(target) => Self::Link(target),
-            Err(_) if path.exists() => Self::Mounted,
+            Err(error) if error.kind() == ErrorKind::InvalidInput => Self::Mounted,
             Err(_) => Self::Absent,
         }
     }
@@ -62,6 +62,11 @@ impl Sweep {
         let new =
             matching.iter().filter(|path| !self.guarded.contains_key(*path)).map(|path| (path, &Presence::Absent));
         for (path, before) in self.guarded.iter().chain(new).filter(|(_, before)| **before != Presence::Mounted) {
+            if *before == Presence::Absent
+                && path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            {
+                continue;
+            }
             // It may be reached through a link that the command made above it.
             let Ok(place) = resolve(Path::new("/"), path, LastLink::Keep) else { continue };
             let Some(top) = self.writable.iter().find(|top| place.starts_with(top) && place != **top) else { continue };
