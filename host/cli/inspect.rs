@@ -1,7 +1,6 @@
 //! `reeve inspect`.
 
 use reeve_engine::{AuditRecord, Sessions};
-use reeve_types::text::spelled_out;
 
 use crate::exit::{Exit, Fatal, after_printing};
 use crate::output;
@@ -32,5 +31,5 @@ fn describe(AuditRecord { time, session, plugin, capability, target, outcome, by
     let line =
         format!("{time}  {session}  {:11}  {outcome:10}  by {by:9}  {kind} {target}", plugin.as_deref().unwrap_or("-"));
     // A line break in a command could pass for another record.
-    spelled_out(&line).replace('\n', "\\n")
+    output::one_line(&line)
 }

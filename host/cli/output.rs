@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use reeve_types::text::for_terminal;
+use reeve_types::text::{for_terminal, spelled_out};
 use serde::Serialize;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -22,6 +22,11 @@ pub fn is_interactive() -> bool {
 /// Text on stdout, ending in one newline.
 pub fn text(text: &str) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{}", for_terminal(text).trim_end_matches('\n'))
+}
+
+/// Untrusted text with all that is hidden spelled out, line breaks too.
+pub fn one_line(text: &str) -> String {
+    spelled_out(text).replace('\n', "\\n")
 }
 
 /// Rows in columns. One long cell does not widen its column for the rest.

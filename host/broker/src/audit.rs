@@ -7,7 +7,7 @@ use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 use std::time::Duration;
 
-pub const SYSLOG_SOCKET: &str = "/dev/log";
+const SYSLOG_SOCKET: &str = "/dev/log";
 /// The facility `authpriv`, at the level `info`.
 const SYSLOG_PRIORITY: u8 = 10 * 8 + 6;
 /// A logger that has stopped reading is a failure, and not something to wait out.
@@ -31,8 +31,10 @@ pub fn append_line(file: &Path, line: &str) -> io::Result<()> {
     file.write_all(format!("{line}\n").as_bytes())
 }
 
-pub fn send_to_syslog(socket: &Path, line: &str) -> io::Result<()> {
+pub fn send_to_syslog(line: &str) -> io::Result<()> {
     let sender = UnixDatagram::unbound()?;
     sender.set_write_timeout(Some(SYSLOG_TIMEOUT))?;
-    sender.send_to(format!("<{SYSLOG_PRIORITY}>reeve[{}]: {line}", std::process::id()).as_bytes(), socket).map(drop)
+    sender
+        .send_to(format!("<{SYSLOG_PRIORITY}>reeve[{}]: {line}", std::process::id()).as_bytes(), SYSLOG_SOCKET)
+        .map(drop)
 }

@@ -7,7 +7,7 @@ use reeve_engine::{Answer, Approver, BoxFuture, Event, Proposal, Question, Remem
 use reeve_types::text::spelled_out;
 use tokio::sync::oneshot;
 
-use crate::output::{self, BAD, GOOD, NOTABLE};
+use crate::output::{self, BAD, GOOD, NOTABLE, one_line};
 use crate::terminal::Terminal;
 
 const DECLINED: Answer = Answer::Deny(Remember::Once, None);
@@ -76,7 +76,6 @@ fn show(Question { plugin, proposal, reason, rules, capabilities, .. }: &Questio
         }
         _ => ("have".into(), capabilities.join("\n")),
     };
-    let one_line = |text: &str| spelled_out(text).replace('\n', "\\n");
     output::note(NOTABLE, "\n? ", &format!("{plugin} wants to {}:", one_line(&heading)));
     // The bar keeps the content from passing for Reeve's own words.
     for line in body.lines() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use reeve_types::text;
 
@@ -19,7 +19,7 @@ impl Environment {
                 let warn = |line| format!("{}:{line}: skipped, because it is not NAME=value", env_file.display());
                 warnings.extend(skipped.into_iter().map(warn));
             }
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+            Err(error) if crate::files::is_absent(&error) => {}
             Err(error) => warnings.push(format!("{} was skipped: {error}", env_file.display())),
         }
         let process =

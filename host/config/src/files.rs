@@ -11,7 +11,7 @@ use crate::ConfigError;
 /// Far more than any such file needs, and an end to one that has none.
 const MAX_BYTES: u64 = 1 << 20;
 
-fn is_absent(error: &io::Error) -> bool {
+pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 

@@ -58,8 +58,9 @@ pub(crate) fn from_variable(list: &str) -> Vec<AddedFolder> {
 
 /// The caches of dependencies' source that exist on this machine, resolved.
 pub(crate) fn dependency_sources(environment: &Environment) -> impl Iterator<Item = PathBuf> {
-    DEPENDENCY_SOURCES.into_iter().filter_map(|(variable, usual, below)| {
-        let usual = || crate::user_home().filter(|_| !usual.is_empty()).map(|home| home.join(usual));
+    let home = crate::user_home();
+    DEPENDENCY_SOURCES.into_iter().filter_map(move |(variable, usual, below)| {
+        let usual = || home.as_ref().filter(|_| !usual.is_empty()).map(|home| home.join(usual));
         let top = environment.get(variable).map(PathBuf::from).filter(|path| path.is_absolute()).or_else(usual)?;
         top.join(below).canonicalize().ok()
     })

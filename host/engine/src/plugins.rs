@@ -17,20 +17,25 @@ pub fn load(files: &[PathBuf]) -> Result<Vec<Plugin>, Error> {
         reeve_builtins::plugins().map_err(|error| Error::Setup(format!("a built-in plugin is unusable: {error}")))?;
     for file in files {
         let plugin = read(file).and_then(|plugin| check_names(&plugin, &plugins).map(|()| plugin));
-        plugins.push(
-            plugin.map_err(|problem| {
-                Error::Setup(format!("the plugin {} cannot be loaded: {problem}", file.display()))
-            })?,
-        );
+        plugins.push(plugin.map_err(|problem| unloadable(file, &problem))?);
     }
     Ok(plugins)
+}
+
+pub fn unloadable(file: &Path, problem: &str) -> Error {
+    Error::Setup(format!("the plugin {} cannot be loaded: {problem}", file.display()))
+}
+
+/// Fails with the refusal of the first policy that does not admit `plugin`.
+pub fn check_admitted(config: &Config, plugin: &Plugin) -> Result<(), String> {
+    config.policies().iter().try_for_each(|policy| policy.check_plugin(&plugin.id()))
 }
 
 /// Those that every policy admits. A file that one does not is an error, as it was asked for by name.
 pub fn permitted(config: &Config, files: &[PathBuf]) -> Result<Vec<Plugin>, Error> {
     let mut permitted = Vec::new();
     for plugin in load(files)? {
-        match config.policies().iter().try_for_each(|policy| policy.check_plugin(&plugin.id())) {
+        match check_admitted(config, &plugin) {
             Ok(()) => permitted.push(plugin),
             Err(refusal) if plugin.id().digest.is_some() || files.is_empty() => return Err(Error::Forbidden(refusal)),
             Err(_) => {}

@@ -1,6 +1,5 @@
 //! The record of every effect, refusal and model request.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -140,8 +139,7 @@ impl Auditor {
         let send = |sink: &Sink| {
             let line = serde_json::to_string(record).map_err(|error| error.to_string())?;
             match sink {
-                Sink::Syslog => audit::send_to_syslog(Path::new(audit::SYSLOG_SOCKET), &line)
-                    .map_err(|error| format!("syslog: {error}")),
+                Sink::Syslog => audit::send_to_syslog(&line).map_err(|error| format!("syslog: {error}")),
                 Sink::File(file) => {
                     audit::append_line(file, &line).map_err(|error| format!("{}: {error}", file.display()))
                 }

@@ -35,7 +35,7 @@ pub fn components(root: &Path, packages: &[&str]) -> Result<Vec<Vec<u8>>> {
 }
 
 /// Makes a component of a core module that was built with `reeve-plugin`.
-pub fn wrap(module: &[u8]) -> Result<Vec<u8>> {
+fn wrap(module: &[u8]) -> Result<Vec<u8>> {
     Ok(wit_component::ComponentEncoder::default().validate(true).module(module)?.encode()?)
 }
 

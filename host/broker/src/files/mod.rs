@@ -12,7 +12,7 @@ mod walk;
 
 pub use change::{Failure, Operation, Step};
 pub use resolve::{LastLink, resolve};
-pub use root::{Entry, Kind, OpenFile, Root};
+pub use root::{Entry, Kind, MAX_HASHED_BYTES, OpenFile, Root};
 pub use scan::Scanner;
 pub use search::{Line, Query, Search};
 pub use walk::Selection;

@@ -11,7 +11,7 @@ use cap_std::fs::{Dir, Metadata, MetadataExt as _, OpenOptions};
 use reeve_types::Digest;
 
 /// Hashing a longer file would make each page of it slow to read.
-const MAX_HASHED_BYTES: u64 = 16 << 20;
+pub const MAX_HASHED_BYTES: u64 = 16 << 20;
 
 /// The only way to files. Every path given is absolute and resolved.
 pub struct Root(Dir);

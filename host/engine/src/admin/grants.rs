@@ -127,7 +127,7 @@ impl<'a> Grants<'a> {
 
     fn report(&self, plugin: &Plugin, grant: Grant, source: String) -> PluginGrant {
         let (mut needs, mut tools) = (Vec::new(), Vec::new());
-        let unlisted = self.config.policies().iter().find_map(|policy| policy.check_plugin(&plugin.id()).err());
+        let unlisted = plugins::check_admitted(self.config, plugin).err();
         for tool in &plugin.manifest.tools {
             let refusal = self.authority.offers(&plugin.holder(tool, &grant), &tool.essentials()).err();
             let reason = unlisted.clone().or(refusal.map(|refusal| refusal.reason));
@@ -160,9 +160,9 @@ pub(super) fn find(name: &str) -> Result<Plugin, Error> {
     if let Some(index) = all.iter().position(is_named) {
         return Ok(all.swap_remove(index));
     }
-    if Path::new(name).is_file() {
-        return plugins::read(Path::new(name))
-            .map_err(|problem| Error::Setup(format!("the plugin {name} cannot be loaded: {problem}")));
+    let file = Path::new(name);
+    if file.is_file() {
+        return plugins::read(file).map_err(|problem| plugins::unloadable(file, &problem));
     }
     let known: Vec<&str> = all.iter().map(|plugin| plugin.manifest.name.as_str()).collect();
     Err(Error::Setup(format!("there is no plugin `{name}`; give a component's file, or one of {}", known.join(", "))))

@@ -84,7 +84,7 @@ pub fn check(
     let mut decisions = Vec::new();
     for plugin in name.map_or_else(|| plugins::load(&[]), |name| Ok(vec![super::grants::find(name)?]))? {
         let grant = plugins::grant_in_force(config, &authority, &plugin);
-        let unlisted = config.policies().iter().find_map(|policy| policy.check_plugin(&plugin.id()).err());
+        let unlisted = plugins::check_admitted(config, &plugin).err();
         let is_meant = |tool: &&ToolManifest| {
             capability.strip_prefix("tool:").is_none_or(|named| named == tool.name)
                 && name

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use reeve_broker::files::{LastLink, Operation, Step};
+use reeve_broker::files::{LastLink, MAX_HASHED_BYTES, Operation, Step};
 use reeve_policy::{Access, Decision};
 use reeve_types::{Digest, FileState};
 
@@ -18,7 +18,7 @@ const MAX_PATHS: usize = 2000;
 /// Bounds the old and new content that the host holds, and stores, for one list of changes.
 const MAX_CONTENT_BYTES: usize = 64 << 20;
 /// A longer file is not hashed or kept, so a change to it could not be undone.
-const MAX_FILE_BYTES: usize = 16 << 20;
+const MAX_FILE_BYTES: usize = MAX_HASHED_BYTES as usize;
 /// Each splice may move the whole file in memory.
 const MAX_SPLICES: usize = 1000;
 

@@ -107,15 +107,14 @@ impl Reader<'_> {
             }
             kind => self.script.is_opaque |= !PLAIN.contains(&kind),
         }
-        // A long `a && b && …` is nested to the left, and is no reason to give up.
-        let depth = depth + usize::from(node.kind() != "list");
         let mut pending: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
         pending.reverse();
         while let Some(child) = pending.pop() {
+            // A long `a && b && …` is nested to the left, and is no reason to give up.
             if child.kind() == "list" {
                 pending.extend(child.named_children(&mut child.walk()).collect::<Vec<_>>().into_iter().rev());
             } else {
-                self.visit(child, depth);
+                self.visit(child, depth + 1);
             }
         }
         self.folder = outer_folder.unwrap_or(std::mem::take(&mut self.folder));
