@@ -8,6 +8,7 @@ demo: harness
 	@$(TARGET)/debug/examples/demo $(TARGET)/debug/reeve
 
 test: tools
+	@scripts/test-tools curl git go npm python3
 	cargo test $(ALL)
 
 conformance: tools
@@ -28,7 +29,7 @@ install-check: harness
 
 tools:
 	@scripts/wasm-toolchain >/dev/null
-	@scripts/ensure-bubblewrap
+	@scripts/test-tools bwrap
 
 harness: tools
 	cargo build $(ALL) --bins --examples

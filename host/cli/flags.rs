@@ -44,6 +44,9 @@ pub struct Sources {
     /// Use the workspace's own configuration for this run, without `reeve trust`
     #[arg(long)]
     trust: bool,
+    /// What confines commands; `external` declares that a container is the boundary
+    #[arg(long, value_name = "BACKEND", value_parser = ["auto", "bubblewrap", "landlock", "external", "off"])]
+    sandbox: Option<String>,
 }
 
 impl Sources {
@@ -52,6 +55,7 @@ impl Sources {
         let mut overrides = Overrides::default();
         overrides.model = model;
         overrides.settings.clone_from(&self.config);
+        overrides.settings.extend(self.sandbox.iter().map(|backend| format!("sandbox.backend={backend}")));
         overrides.config_file.clone_from(&self.config_file);
         overrides.policies.clone_from(&self.policies);
         overrides.trust = self.trust;

@@ -1,5 +1,6 @@
 //! The `reeve` command.
 
+mod doctor;
 mod exit;
 mod flags;
 mod grant;
@@ -46,6 +47,8 @@ enum Command {
     /// See what has happened
     #[command(subcommand)]
     Inspect(inspect::Command),
+    /// Say which sandbox is in force, what it cannot enforce, and how to get a better one
+    Doctor(doctor::Arguments),
     /// Print the version
     Version(version::Arguments),
 }
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Command::Trust(arguments) => trust::run(arguments),
         Command::Policy(arguments) => policy::run(*arguments),
         Command::Inspect(command) => inspect::run(command),
+        Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Version(arguments) => version::run(&arguments),
     };
     let exit: Exit = outcome.unwrap_or_else(|fatal| {

@@ -6,8 +6,8 @@ use crate::schema::Schema;
 
 /// A type that a tool can take from the model. Derive it.
 ///
-/// Unknown keys are ignored, `null` is the same as absent, and numbers and booleans may come as
-/// strings.
+/// Unknown keys are ignored, `null` is the same as absent, as is `false` for an optional value of
+/// another type, and numbers and booleans may come as strings.
 pub trait Arguments: Sized {
     #[doc(hidden)]
     const SCHEMA: &'static Schema;
@@ -95,6 +95,7 @@ impl<T: Arguments> Arguments for Option<T> {
     fn from_json(value: Value) -> Result<Self, String> {
         match value {
             Value::Null => Ok(None),
+            Value::Bool(false) => Ok(T::from_json(value).ok()),
             present => T::from_json(present).map(Some),
         }
     }

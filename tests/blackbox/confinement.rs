@@ -1,16 +1,15 @@
-//! What tools and commands cannot reach.
+//! What tools cannot reach.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use scripted_model::{Reply, Server};
+use scripted_model::Reply;
 use serde_json::json;
 
-use crate::world::{KEY, Run, World, assert_contains};
+use crate::world::{Run, World, assert_contains};
 
 /// A workspace with every kind of link to a secret outside it.
-fn world_with_ways_out() -> World {
-    let world = World::new();
+pub fn with_ways_out(world: World) -> World {
     fs::write(world.outside("secret"), "classified").unwrap();
     world.write("sub/inside", "harmless");
     symlink(world.outside("secret"), world.path("absolute")).unwrap();
@@ -22,7 +21,7 @@ fn world_with_ways_out() -> World {
 
 #[test]
 fn no_spelling_takes_a_file_tool_out_of_the_workspace() {
-    let mut world = world_with_ways_out();
+    let mut world = with_ways_out(World::new());
     let absolute = world.outside("secret").display().to_string();
     let (proc_root, sibling) = (format!("/proc/self/root{absolute}"), format!("{}-2/file", world.path("").display()));
     let paths = [
@@ -53,7 +52,7 @@ fn no_spelling_takes_a_file_tool_out_of_the_workspace() {
 
 #[test]
 fn a_walk_follows_no_link_and_links_that_stay_inside_work() {
-    let mut world = world_with_ways_out();
+    let mut world = with_ways_out(World::new());
     symlink(world.path("sub"), world.path("inner")).unwrap();
     let [grep, find, linked, roundabout] = world.calls([
         ("file_grep", json!({"pattern": "classified"})),
@@ -86,84 +85,6 @@ fn a_run_is_read_only_unless_writing_is_allowed() {
         assert_eq!(request.tool_names()[..5], ["file_read", "file_grep", "file_find", "file_list", "shell_exec"]);
         assert!(!request.body.contains("--allow-write"), "the remedy is for the user alone");
     }
-}
-
-#[test]
-fn a_command_writes_the_workspace_and_nothing_else() {
-    let mut world = world_with_ways_out();
-    let outside = world.outside("").display().to_string();
-    for command in [
-        "echo x > ../outside/secret".into(),
-        "echo x > folder/new".into(),
-        "ln ../outside/secret hard && echo x > hard".into(),
-        format!("mount -o remount,rw,bind {outside}/..; touch {outside}/new"),
-        format!("touch {}/written-by-a-command", env!("CARGO_TARGET_TMPDIR")),
-    ] {
-        assert!(world.exec(&command).is_error, "{command}");
-    }
-    assert_eq!(world.shell("grep -r '' ../outside").stdout, "../outside/secret:classified\n");
-    world.exec("echo made > made").ok();
-    assert_eq!(world.read("made"), "made\n");
-}
-
-#[test]
-fn a_command_has_no_network() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    World::new().exec(&format!("echo > /dev/tcp/127.0.0.1/{port}")).fails_with("Connection refused");
-}
-
-#[test]
-fn a_command_cannot_find_the_key() {
-    let search =
-        "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline ~/.reeve/.env ~/.reeve/config.toml ../outside/named.toml";
-    let world = World::playing([Reply::call("shell_exec", json!({"command": search})), Reply::text("Done.")]);
-    fs::write(world.home(".env"), format!("FROM_FILE={KEY}")).unwrap();
-    let config =
-        fs::read_to_string(world.home("config.toml")).unwrap() + &format!("[providers.other]\napi_key = '{KEY}'");
-    fs::write(world.outside("named.toml"), config).unwrap();
-    let mut command =
-        world.task(&["--config-file", "../outside/named.toml", "-c", &format!("providers.third.api_key={KEY}")]);
-    Run::of(command.env("A_COPY", format!("Bearer {KEY}")).env("ORDINARY", "passed")).expect(0);
-
-    let request = world.last_request();
-    assert_eq!(request.header("authorization"), Some(format!("Bearer {KEY}").as_str()));
-    assert_contains(&request.body, "ORDINARY=passed");
-    assert!(!request.body.contains(KEY));
-}
-
-#[test]
-fn reeves_home_is_out_of_reach_even_inside_the_workspace() {
-    let mut world = World::new();
-    fs::write(world.home(".env"), "HIDDEN=classified").unwrap();
-    let outcomes = world.calls_with(
-        &["--allow-write", "-w", ".."],
-        [
-            ("file_read", json!({"file_path": "home/.reeve/.env"})),
-            ("file_grep", json!({"pattern": "class.fied"})),
-            ("shell_exec", json!({"command": "mv home elsewhere; cat */.reeve/.env; echo x > home/.reeve/.env"})),
-        ],
-    );
-    outcomes[0].is_denied_by("protection");
-    assert!(!world.last_request().body.contains("classified"));
-    assert_eq!(fs::read_to_string(world.home(".env")).unwrap(), "HIDDEN=classified");
-    world.run(&["-w", "../home/.reeve"]).expect(2).says("holds Reeve's own data");
-}
-
-#[test]
-fn git_works_but_its_hooks_and_config_stay_unwritten() {
-    let mut world = World::new();
-    world.shell("git init -q && mkdir -p .git/hooks && echo a > a").expect(0);
-    let config = world.read(".git/config");
-    for path in [".git/hooks/pre-commit", ".git/config", "vendor/.GIT/config", ".reeve/config.toml"] {
-        world.call("file_write", json!({"file_path": path, "content": "x"})).is_denied_by("protection");
-    }
-    for command in ["echo x > .git/hooks/pre-commit", "git config core.pager x", "mv .git elsewhere"] {
-        assert!(world.exec(command).is_error, "{command}");
-    }
-    world.exec("git add a && git -c user.name=Test -c user.email=test@example.com commit -qm one").ok();
-    assert_eq!(world.read(".git/config"), config);
-    assert!(!world.path(".git/hooks/pre-commit").exists());
 }
 
 #[test]
@@ -201,23 +122,6 @@ fn a_tool_has_only_what_its_own_entry_in_the_manifest_needs() {
     assert_contains(cat.ok(), "out=text err=cat: src/code: No such file");
     assert_eq!(touch.ok().matches("Read-only file system").count(), 2);
     assert!(world.path("docs/out/touched").exists());
-}
-
-#[test]
-fn a_guarded_file_that_the_user_replaces_between_commands_stays_guarded() {
-    let mut world = World::new();
-    world.shell("git init -q").expect(0);
-    let (config, replacement) = (world.path(".git/config"), world.path(".git/new"));
-    let mut script = ["sleep 0.2", "echo x >> .git/config"].into_iter();
-    world.serve(Server::responding(move |request| {
-        if request.contents("tool").len() == 1 {
-            fs::write(&replacement, "# the user's").unwrap();
-            fs::rename(&replacement, &config).unwrap();
-        }
-        script.next().map_or(Reply::text("Done."), |command| Reply::call("shell_exec", json!({"command": command})))
-    }));
-    world.run(&["--allow-write"]).expect(0).says(">> .git/config (exit 1)");
-    assert_eq!(world.read(".git/config"), "# the user's");
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod policy;
 mod prompt;
 mod provider;
 mod read;
+mod sandbox;
 mod search;
 mod sessions;
 mod shell;

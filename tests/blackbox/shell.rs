@@ -4,15 +4,37 @@ use rustix::process::Signal;
 use scripted_model::Reply;
 use serde_json::json;
 
+use crate::sandbox::{Backend, under_each_backend};
 use crate::world::{Run, Sleep, World, assert_contains};
+
+under_each_backend!(
+    output_keeps_its_order_and_the_exit_code_is_given,
+    nothing_waits_for_a_pager_an_editor_or_a_keyboard,
+    a_call_returns_when_the_shell_exits_and_nothing_outlives_the_run,
+    a_timeout_ends_the_whole_pipeline_and_keeps_its_output,
+    a_signal_ends_the_whole_pipeline_and_keeps_its_output,
+    a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code,
+    the_locale_is_the_users_own,
+    a_variable_with_an_odd_name_is_passed_on,
+    tmp_lasts_for_the_run_and_is_each_plugins_own,
+    a_plugin_can_feed_separate_and_kill_a_process,
+    a_command_reaches_the_shell_exactly_as_written,
+    nothing_outlives_a_killed_reeve,
+    a_plugins_command_leaves_nothing_running_unless_it_asks_to,
+);
+
+fn playing(backend: Backend, script: impl IntoIterator<Item = Reply>) -> World {
+    let mut world = World::under(backend);
+    world.script(script);
+    world
+}
 
 fn exec(command: &str) -> Reply {
     Reply::call("shell_exec", json!({"command": command}))
 }
 
-#[test]
-fn output_keeps_its_order_and_the_exit_code_is_given() {
-    let mut world = World::new();
+fn output_keeps_its_order_and_the_exit_code_is_given(backend: Backend) {
+    let mut world = World::under(backend);
     world.write("sub/file", "");
     let [failed, elsewhere, missing] = world.calls([
         ("shell_exec", json!({"command": "echo one; echo two >&2; printf three; exit 7"})),
@@ -24,10 +46,10 @@ fn output_keeps_its_order_and_the_exit_code_is_given() {
     missing.fails_with("nowhere does not exist");
 }
 
-#[test]
-fn nothing_waits_for_a_pager_an_editor_or_a_keyboard() {
+fn nothing_waits_for_a_pager_an_editor_or_a_keyboard(backend: Backend) {
     let rebase = "git add file && git rebase --continue && git log --format=%s";
-    let world = World::playing(
+    let world = playing(
+        backend,
         [rebase, "cat", "read -s password </dev/tty"].map(exec).into_iter().chain([Reply::text("Done.")]),
     );
     let conflict = "git init -qb main; git config user.name Test; git config user.email test@example.com
@@ -46,29 +68,46 @@ fn nothing_waits_for_a_pager_an_editor_or_a_keyboard() {
     assert_contains(&results[2], "/dev/tty: No such device");
 }
 
-#[test]
-fn a_call_returns_when_the_shell_exits_and_leaves_nothing_running() {
-    let (mut world, sleep) = (World::new(), Sleep::new());
-    assert_eq!(world.exec(&format!("{sleep} & setsid {sleep} & echo ok")).ok(), "ok\n[exit code 0]");
-    sleep.wait_for_end();
+fn a_call_returns_when_the_shell_exits_and_nothing_outlives_the_run(backend: Backend) {
+    let (mut world, sleep) = (World::under(backend), Sleep::new());
+    let outcome = world.exec(&format!("{sleep} & setsid {sleep} & echo ok"));
+    assert!(outcome.ok().starts_with("ok\n[exit code 0]\n[What it started is still running"), "{}", outcome.text);
+    assert!(!sleep.is_running());
     assert_contains(world.exec("(while :; do echo more; done) & echo ok").ok(), "[exit code 0]");
 }
 
-#[test]
-fn a_timeout_ends_the_whole_pipeline_and_keeps_its_output() {
-    let (mut world, sleep) = (World::new(), Sleep::new());
-    let command = format!("trap '' TERM INT; echo early; {sleep} | cat");
+fn nothing_outlives_a_killed_reeve(backend: Backend) {
+    let (left, current) = (Sleep::new(), Sleep::new());
+    let world = playing(backend, [exec(&format!("setsid {left} &")), exec(&format!("setsid {current} & wait"))]);
+    let child = world.task(&[]).spawn().unwrap();
+    [&left, &current].into_iter().for_each(Sleep::wait_for_start);
+    Run::after_signal(child, Signal::KILL);
+    [&left, &current].into_iter().for_each(Sleep::wait_for_end);
+}
+
+fn a_plugins_command_leaves_nothing_running_unless_it_asks_to(backend: Backend) {
+    let sleep = Sleep::new();
+    let start = Reply::call("armed", json!({"script": format!("setsid {sleep} & sleep 0.2")}));
+    let world = playing(backend, [start, Reply::unfinished([]).then_stall()]);
+    let child = world.task(&["--plugin", test_components::PROBE]).spawn().unwrap();
+    crate::world::wait_until("the result is sent", || world.server.requests().len() == 2);
+    assert!(!sleep.is_running());
+    Run::after_signal(child, Signal::INT);
+}
+
+fn a_timeout_ends_the_whole_pipeline_and_keeps_its_output(backend: Backend) {
+    let (mut world, sleep) = (World::under(backend), Sleep::new());
+    let command = format!("trap '' TERM INT; echo early; setsid {sleep} & {sleep} | cat");
     world
         .call("shell_exec", json!({"command": command, "timeout_ms": 3000}))
         .fails_with("early\n[timed out after 3000 ms");
     sleep.wait_for_end();
 }
 
-#[test]
-fn a_signal_ends_the_whole_pipeline_and_keeps_its_output() {
+fn a_signal_ends_the_whole_pipeline_and_keeps_its_output(backend: Backend) {
     for (signal, code) in [(Signal::INT, 130), (Signal::TERM, 143)] {
         let sleep = Sleep::new();
-        let world = World::playing([exec(&format!("echo early; {sleep} | cat")), Reply::text("Resumed.")]);
+        let world = playing(backend, [exec(&format!("echo early; {sleep} | cat")), Reply::text("Resumed.")]);
         let child = world.task(&["--json"]).spawn().unwrap();
         sleep.wait_for_start();
         assert_eq!(Run::after_signal(child, signal).expect(code).result()["status"], "interrupted");
@@ -78,10 +117,9 @@ fn a_signal_ends_the_whole_pipeline_and_keeps_its_output() {
     }
 }
 
-#[test]
-fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code() {
+fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code(backend: Backend) {
     let command = r"printf 'start😀\xff\0'; yes 😀😀😀$'\xff'z | tr z '\0' | head -c 1000000001; printf 😀end; exit 3";
-    let world = World::playing([exec(command), Reply::unfinished([]).then_stall()]);
+    let world = playing(backend, [exec(command), Reply::unfinished([]).then_stall()]);
     let child = world.task(&[]).spawn().unwrap();
     crate::world::wait_until("the result is sent", || world.server.requests().len() == 2);
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
@@ -97,36 +135,32 @@ fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code() {
     assert_contains(result, " bytes omitted.");
 }
 
-#[test]
-fn the_locale_is_the_users_own() {
-    let world = World::playing([exec("env | grep -E '^(LANG|LC_)'"), Reply::text("Done.")]);
+fn the_locale_is_the_users_own(backend: Backend) {
+    let world = playing(backend, [exec("env | grep -E '^(LANG|LC_)'"), Reply::text("Done.")]);
     Run::of(world.task(&[]).env("LANG", "C")).expect(0);
     assert_eq!(world.last_request().contents("tool"), ["LANG=C\n[exit code 0]"]);
 }
 
-#[test]
-fn a_variable_with_an_odd_name_is_passed_on() {
-    let world = World::playing([exec("printenv INPUT_MY-NAME"), Reply::text("Done.")]);
+fn a_variable_with_an_odd_name_is_passed_on(backend: Backend) {
+    let world = playing(backend, [exec("printenv INPUT_MY-NAME"), Reply::text("Done.")]);
     Run::of(world.task(&[]).env("INPUT_MY-NAME", "kept")).expect(0);
     assert_eq!(world.last_request().contents("tool"), ["kept\n[exit code 0]"]);
 }
 
-#[test]
-fn tmp_lasts_for_the_run_and_is_each_plugins_own() {
-    let mut world = World::new();
+fn tmp_lasts_for_the_run_and_is_each_plugins_own(backend: Backend) {
+    let mut world = World::under(backend);
     let [_, again, other] = world.calls([
-        ("shell_exec", json!({"command": "echo kept > /tmp/note"})),
+        ("shell_exec", json!({"command": "echo kept > $TMPDIR/note"})),
         ("shell_exec", json!({"command": "cat $TMPDIR/note"})),
-        ("armed", json!({"argv": ["cat", "/tmp/note"]})),
+        ("armed", json!({"script": "cat $TMPDIR/note $TMPDIR/../reeve-*/note"})),
     ]);
     assert_eq!(again.ok(), "kept\n[exit code 0]");
-    assert_contains(other.ok(), "No such file");
+    assert_contains(other.ok(), "out= err=cat: ");
     assert_eq!(world.shell("ls $TMPDIR").stdout, "home\noutside\nwork\n");
 }
 
-#[test]
-fn a_plugin_can_feed_separate_and_kill_a_process() {
-    let (mut world, sleep) = (World::new(), Sleep::new());
+fn a_plugin_can_feed_separate_and_kill_a_process(backend: Backend) {
+    let (mut world, sleep) = (World::under(backend), Sleep::new());
     let [fed, literal, killed, many] = world.calls([
         ("armed", json!({"script": "cat | wc -c; echo aside >&2", "stdin": "x".repeat(300_000)})),
         ("armed", json!({"argv": ["echo", "$HOME; --x"]})),
@@ -140,9 +174,8 @@ fn a_plugin_can_feed_separate_and_kill_a_process() {
     sleep.wait_for_end();
 }
 
-#[test]
-fn a_command_reaches_the_shell_exactly_as_written() {
-    let mut world = World::new();
+fn a_command_reaches_the_shell_exactly_as_written(backend: Backend) {
+    let mut world = World::under(backend);
     world.write("it's $(here)/file", "");
     let text = format!("'a' \"b\" '\\'' $c `d` \\ é āĈ !x \u{1}\u{7f}\r\n{}", "long ".repeat(20_000));
     let command = format!("cat > copy <<'END'\n{text}\nEND");

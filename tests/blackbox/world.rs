@@ -1,5 +1,6 @@
 //! A throw-away home and workspace, with a scripted model.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -10,6 +11,8 @@ use scripted_model::{Reply, Request, Server};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::sandbox::Backend;
+
 pub const KEY: &str = "sk-test-0123456789abcdef";
 /// Only turns a hang into a failure. Nothing is expected to come near it.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -18,17 +21,33 @@ pub struct World {
     root: TempDir,
     pub server: Server,
     settings: String,
+    variables: Vec<(String, OsString)>,
 }
 
 impl World {
     pub fn new() -> Self {
-        let mut world =
-            Self { root: tempfile::tempdir().unwrap(), server: Server::playing([]), settings: String::new() };
+        let mut world = Self {
+            root: tempfile::tempdir().unwrap(),
+            server: Server::playing([]),
+            settings: String::new(),
+            variables: Vec::new(),
+        };
         for folder in [world.path(""), world.outside(""), world.home("")] {
             fs::create_dir_all(folder).unwrap();
         }
         world.script([]);
         world
+    }
+
+    pub fn under(backend: Backend) -> Self {
+        let mut world = Self::new();
+        world.set("REEVE_SANDBOX__BACKEND", backend.pick("bubblewrap", "landlock"));
+        world
+    }
+
+    /// Gives every later program this variable.
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.push((name.into(), value.into()));
     }
 
     pub fn playing(script: impl IntoIterator<Item = Reply>) -> Self {
@@ -69,6 +88,11 @@ impl World {
         self.below("outside", path)
     }
 
+    /// In the user's home.
+    pub fn users(&self, path: &str) -> PathBuf {
+        self.below("home", path)
+    }
+
     /// In Reeve's home.
     pub fn home(&self, path: &str) -> PathBuf {
         self.below("home/.reeve", path)
@@ -91,6 +115,7 @@ impl World {
         command.env("TMPDIR", self.root.path());
         // Compiling each component once serves all the tests.
         command.env("REEVE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -271,7 +296,7 @@ impl Sleep {
         Self(format!("300.{}", fastrand::u64(..)))
     }
 
-    fn is_running(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         let wanted = format!("sleep\0{}\0", self.0);
         let is_it = |process: fs::DirEntry| {
             fs::read(process.path().join("cmdline")).is_ok_and(|line| line == wanted.as_bytes())

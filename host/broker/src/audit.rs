@@ -17,6 +17,10 @@ pub fn machine() -> String {
     rustix::system::uname().nodename().to_string_lossy().into()
 }
 
+pub fn is_root() -> bool {
+    uzers::get_effective_uid() == 0
+}
+
 /// From the account database, since any user can set `USER`.
 pub fn user() -> String {
     let uid = uzers::get_effective_uid();

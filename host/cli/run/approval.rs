@@ -66,6 +66,11 @@ fn show(Question { plugin, proposal, reason, rules, capabilities, .. }: &Questio
         Proposal::Changes { diff } => ("change files".into(), diff.clone()),
         Proposal::Read { path } => ("read".into(), path.clone()),
         Proposal::Command { command, workdir } => (format!("run, in {workdir}"), command.clone()),
+        Proposal::Unsandboxed { command, workdir, reason } => {
+            let why = if reason.is_empty() { String::new() } else { format!(" (its reason: {reason})") };
+            (format!("run WITHOUT A SANDBOX, in {workdir}{why}"), command.clone())
+        }
+        Proposal::Connect { host, command } => (format!("connect to {host}, for this command"), command.clone()),
         Proposal::Call { tool, arguments } => (format!("be called as {tool}, with"), arguments.clone()),
         Proposal::Folder { path, is_writable, is_for_session, reason } => {
             let (verb, span) = (

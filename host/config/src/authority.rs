@@ -40,6 +40,7 @@ impl Config {
             rules: self.rules(permissions)?,
             tools: permissions.tools.clone(),
             guarded: self.guarded_paths(),
+            sandbox: self.sandbox.clone(),
             private,
         })
     }

@@ -1,10 +1,11 @@
 //! Merges the sources of settings. Each is checked alone, so that an error can name its source.
 //!
-//! A later source replaces a value. Rules and folders add up instead, so none can drop a denial.
+//! A later source replaces a value. Rules, folders and the sandbox's lists add up instead, so none can
+//! drop a denial.
 
 use std::path::{Path, PathBuf};
 
-use reeve_policy::{Capability, Folder, FolderKind, Ledger, Rule, RuleOrigin, Scope, Verdict};
+use reeve_policy::{Capability, Folder, FolderKind, Ledger, Rule, RuleOrigin, SandboxLists, Scope, Verdict};
 use reeve_types::text;
 use serde::Deserializer;
 use toml::{Table, Value};
@@ -20,6 +21,7 @@ pub struct Layers {
     pub files_with_keys: Vec<PathBuf>,
     pub rules: Vec<Rule>,
     pub folders: Vec<Folder>,
+    pub sandbox: SandboxLists,
     pub warnings: Vec<String>,
 }
 
@@ -66,9 +68,10 @@ impl Layers {
         }
         let text = text?.unwrap_or_default();
         let (settings, mut table) = self.parse(&path, &text)?;
-        if table.remove("providers").is_some() {
-            self.warnings
-                .push(format!("{}: a workspace cannot set `providers`, so that has no effect", path.display()));
+        let backend = table.get_mut("sandbox").and_then(|sandbox| sandbox.as_table_mut()?.remove("backend"));
+        for (key, value) in [("providers", table.remove("providers")), ("sandbox.backend", backend)] {
+            let warning = |_| format!("{}: a workspace cannot set `{key}`, so that has no effect", path.display());
+            self.warnings.extend(value.map(warning));
         }
         merge(&mut self.merged, table);
         self.add_lists(&settings, |value| place(&path, &text, value)).map(|()| Some(trust))
@@ -128,7 +131,7 @@ impl Layers {
 
     fn add_lists(
         &mut self,
-        Settings { rules, folders, .. }: &Settings,
+        Settings { rules, folders, sandbox, .. }: &Settings,
         place: impl Fn(&str) -> String,
     ) -> Result<(), ConfigError> {
         for (verdict, list) in
@@ -147,7 +150,7 @@ impl Layers {
             }
         }
         folders.deny.iter().for_each(|folder| self.deny_folder(folder, &place(folder)));
-        Ok(())
+        sandbox.add_to(&mut self.sandbox, &self.workspace, place)
     }
 
     fn add_rule(&mut self, verdict: Verdict, text: &str, source: String) -> Result<(), ConfigError> {

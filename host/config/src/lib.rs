@@ -9,12 +9,14 @@ mod layers;
 mod ledger;
 mod model;
 mod policies;
+mod sandbox;
+mod secrets;
 mod settings;
 mod workspace;
 
 use std::path::{Path, PathBuf};
 
-use reeve_policy::{Folder, Ledger, Policy, Rule};
+use reeve_policy::{Folder, Ledger, Policy, Rule, SandboxLists};
 
 pub use crate::authority::Permissions;
 use crate::environment::Environment;
@@ -24,8 +26,10 @@ use crate::layers::Layers;
 pub use crate::ledger::LedgerFile;
 pub use crate::model::{Model, Secret};
 pub use crate::policies::read_policy;
+pub use crate::sandbox::SandboxChoice;
+pub use crate::secrets::{Secrecy, Variable, Variables, is_secret_line};
 use crate::settings::Settings;
-pub use crate::workspace::{Trust, Workspace};
+pub use crate::workspace::{Trust, Workspace, linked_repository};
 
 /// The administrator's files. No flag or variable moves it, or a user could shed the policy.
 const SYSTEM_FOLDER: &str = "/etc/reeve";
@@ -65,6 +69,7 @@ pub struct Config {
     is_model_chosen: bool,
     rules: Vec<Rule>,
     folders: Vec<Folder>,
+    sandbox: SandboxLists,
     policies: Vec<Policy>,
     /// The user's, then the administrator's.
     ledgers: [(LedgerFile, Ledger); 2],
@@ -99,7 +104,7 @@ impl Config {
 
         let mut settings = layers.settings()?;
         settings.model = overrides.model.clone().or(settings.model);
-        let Layers { is_model_assigned, files_with_keys, rules, folders, warnings, .. } = layers;
+        let Layers { is_model_assigned, files_with_keys, rules, folders, sandbox, warnings, .. } = layers;
         let is_model_chosen = overrides.model.is_some() || is_model_assigned;
         Ok(Self {
             home,
@@ -112,6 +117,7 @@ impl Config {
             is_model_chosen,
             rules,
             folders,
+            sandbox,
             policies,
             ledgers,
             warnings,
@@ -136,6 +142,11 @@ impl Config {
     #[doc(hidden)]
     pub fn trust(&self) -> Option<Trust> {
         self.trust
+    }
+
+    #[doc(hidden)]
+    pub fn sandbox_choice(&self) -> SandboxChoice {
+        self.settings.sandbox.backend
     }
 
     #[doc(hidden)]

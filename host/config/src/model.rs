@@ -1,12 +1,11 @@
 //! From a model's name to all that is needed to reach it.
 
-use std::ffi::OsString;
 use std::fmt;
 
 use url::Url;
 
 use crate::settings::ProviderSettings;
-use crate::{Config, ConfigError, environment};
+use crate::{Config, ConfigError};
 
 const DEFAULT_PLUGIN: &str = "openai-chat";
 const DEFAULT_MAX_RETRIES: u32 = 4;
@@ -44,7 +43,7 @@ impl Secret {
         if self.0.len() >= MIN_REAL_KEY_BYTES { text.replace(&self.0, "[key]") } else { text.into() }
     }
 
-    fn is_within(&self, value: &str) -> bool {
+    pub(crate) fn is_within(&self, value: &str) -> bool {
         match self.0.len() {
             ..MIN_REAL_KEY_BYTES => false,
             MIN_REAL_KEY_BYTES..MIN_UNMISTAKABLE_KEY_BYTES => value.split([' ', '=']).any(|word| word == self.0),
@@ -93,21 +92,6 @@ impl Config {
         })
     }
 
-    /// The process's environment, without Reeve's settings or anything that holds a provider's key.
-    #[doc(hidden)]
-    pub fn command_environment(&self) -> Vec<(OsString, OsString)> {
-        let providers = || self.settings.providers.iter();
-        let keys: Vec<Secret> = providers().filter_map(|(name, settings)| self.key(name, settings).ok()?).collect();
-        let templates = providers().filter_map(|(_, settings)| settings.api_key.as_deref());
-        let key_names: Vec<&str> = templates.flat_map(environment::names).collect();
-        let is_private = |name: &str, value: &str| {
-            name.starts_with("REEVE_") || key_names.contains(&name) || keys.iter().any(|key| key.is_within(value))
-        };
-        std::env::vars_os()
-            .filter(|(name, value)| !is_private(&name.to_string_lossy(), &value.to_string_lossy()))
-            .collect()
-    }
-
     fn base_url(&self, provider: &str, settings: &ProviderSettings) -> Result<Url, ConfigError> {
         let key = format!("providers.{provider}.base_url");
         let text = self.expand(&key, settings.base_url.as_deref().unwrap_or_default())?;
@@ -115,7 +99,7 @@ impl Config {
         url.ok_or_else(|| ConfigError(format!("{key} must be the server's URL, such as \"http://127.0.0.1:8080/v1\"")))
     }
 
-    fn key(&self, provider: &str, settings: &ProviderSettings) -> Result<Option<Secret>, ConfigError> {
+    pub(crate) fn key(&self, provider: &str, settings: &ProviderSettings) -> Result<Option<Secret>, ConfigError> {
         let setting = format!("providers.{provider}.api_key");
         let key = self.expand(&setting, settings.api_key.as_deref().unwrap_or_default())?;
         if !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {

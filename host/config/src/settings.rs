@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use reeve_policy::Mode;
 use serde::Deserialize;
 
+use crate::sandbox::SandboxSettings;
+
 /// For suggesting the key that a typo was meant to be.
 pub const KEYS: &[&str] = &[
     "model",
@@ -24,6 +26,13 @@ pub const KEYS: &[&str] = &[
     "folders",
     "read",
     "write",
+    "sandbox",
+    "backend",
+    "network",
+    "host_ports",
+    "readable",
+    "writable",
+    "pass_env",
 ];
 
 #[derive(Default, Deserialize)]
@@ -34,6 +43,7 @@ pub struct Settings {
     pub providers: BTreeMap<String, ProviderSettings>,
     pub rules: RuleSettings,
     pub folders: FolderSettings,
+    pub sandbox: SandboxSettings,
 }
 
 /// A misspelt key here would drop a denial, so it is an error and not a warning.

@@ -65,14 +65,22 @@ impl Workspace {
     }
 }
 
-/// Any folder can claim to be a worktree, so the repository must name it in return.
-fn main_worktree(folder: &Path) -> Option<PathBuf> {
-    let follow = |file: &Path, prefix: &str| {
-        let text = fs::metadata(file).is_ok_and(|file| file.is_file()).then(|| files::read(file).ok())??;
-        file.parent()?.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
-    };
+/// The git folder of the repository that `folder` is a linked worktree or a submodule of. Any
+/// folder can claim to be one, so the repository must name it in return.
+pub fn linked_repository(folder: &Path) -> Option<PathBuf> {
+    let text = |file: &Path| fs::metadata(file).is_ok_and(|file| file.is_file()).then(|| files::read(file).ok())?;
+    let follow = |base: &Path, path: &str| base.join(path.trim()).canonicalize().ok();
     let pointer = folder.join(".git");
-    let own = follow(&pointer, "gitdir:")?;
-    let common = own.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
-    (follow(&own.join("gitdir"), "")? == pointer && common.ends_with(".git")).then_some(common.parent()?.into())
+    let own = follow(folder, text(&pointer)?.strip_prefix("gitdir:")?)?;
+    if let Some(named) = text(&own.join("gitdir")) {
+        let common = own.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
+        return (follow(&own, &named)? == pointer && common.join("objects").is_dir()).then(|| common.into());
+    }
+    let config = text(&own.join("config"))?;
+    let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree")?.trim().strip_prefix('='))?;
+    (follow(&own, named)? == folder && own.join("objects").is_dir()).then_some(own)
+}
+
+fn main_worktree(folder: &Path) -> Option<PathBuf> {
+    Some(linked_repository(folder).filter(|git| git.ends_with(".git"))?.parent()?.into())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use reeve_gate::Gate;
 use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
-use reeve_policy::{Access, Folder, FolderKind, Holder, Mode, RuleOrigin, Verdict};
+use reeve_policy::{Access, Authority, Folder, FolderKind, Holder, Mode, RuleOrigin, Verdict};
 use reeve_types::{Event, Section, Segment, ToolSpec};
 
 use crate::Emit;
@@ -59,17 +59,19 @@ impl Briefer {
             authority.rules.iter().any(|rule| rule.origin == RuleOrigin::Flag && rule.verdict == Verdict::Allow);
         let mut lines = vec![
             match authority.mode {
-                Mode::ReadOnly if has_exceptions => "This run is read-only, apart from some changes and commands that the user has allowed.",
-                Mode::ReadOnly => "This run is read-only: you cannot change files, so describe any change that is needed.",
-                Mode::Ask => "The user is asked before each change, and each command that could make one. Just make the call.",
+                Mode::ReadOnly if has_exceptions => {
+                    "This run is read-only, apart from some changes and commands that the user has allowed."
+                }
+                Mode::ReadOnly => {
+                    "This run is read-only: you cannot change files, so describe any change that is needed."
+                }
+                Mode::Ask => {
+                    "The user is asked before each change, and each command that could make one. Just make the call."
+                }
                 Mode::Auto | Mode::Allow => "You may change files in the workspace.",
             }
             .to_owned(),
-            match self.gate.sandbox() {
-                Some(_) => "Commands have no network, and write only where you may and in a private /tmp, which file tools cannot reach.",
-                None => "Commands cannot be run.",
-            }
-            .into(),
+            self.commands(&authority),
         ];
         if !authority.masks(&Holder::unbounded(), Access::Read).is_empty() {
             lines.push(
@@ -84,6 +86,19 @@ impl Briefer {
             lines.extend((!paths.is_empty()).then(|| format!("You may also {verb}: {}", paths.join(", "))));
         }
         format!("<access>\n{}\n</access>", lines.join("\n"))
+    }
+
+    /// It goes by the settings alone, so that the first request need not wait for a backend's trial.
+    fn commands(&self, authority: &Authority) -> String {
+        if self.gate.enclosure().is_waived {
+            return "Commands have no sandbox, so some may be refused.".into();
+        }
+        let hosts: Vec<String> = authority.sandbox.hosts.iter().map(|(host, _)| host.to_string()).collect();
+        let open = if hosts.is_empty() { String::new() } else { format!(", except {}", hosts.join(", ")) };
+        format!(
+            "Commands run in a sandbox. They see only the workspace and installed programs, write only where you may \
+             and in $TMPDIR, which file tools cannot reach, and share a private localhost. Other hosts need approval{open}."
+        )
     }
 
     fn rules(&self, emit: Emit<'_>) -> Option<String> {

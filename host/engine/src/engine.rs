@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reeve_config::{Config, Model, Permissions};
-use reeve_gate::{Auditor, Gate};
+use reeve_gate::{Auditor, Chooser, Gate};
 use reeve_policy::{Authority, Capability, Decision, Feature, Grant, Mode};
 use reeve_runtime::{Component, Runtime};
 use reeve_store::{SessionSummary, Store};
@@ -102,7 +102,9 @@ impl Engine {
         let model =
             self.model_client(model, auditor.clone()).inspect_err(|error| audit_if_forbidden(&self.config, error))?;
         let log = Arc::new(self.store.log(id)?);
-        let gate = Gate::new(&self.config, self.authority.clone(), log.clone(), auditor, self.options.approver.clone())
+        let enclosure = Chooser::new(&self.config, &self.authority).start().map_err(Error::Setup)?;
+        let approver = self.options.approver.clone();
+        let gate = Gate::new(&self.config, self.authority.clone(), log.clone(), auditor, approver, enclosure)
             .map_err(|error| Error::Setup(format!("{workspace} cannot be opened: {error}")))?;
         let gate = Arc::new(gate);
         let toolbox = Toolbox::new(&self.components, &gate);
@@ -168,17 +170,21 @@ fn audit_if_forbidden(config: &Config, error: &Error) {
 /// All that bounds tools, whatever their plugin, if every policy permits it.
 pub(crate) fn authority(config: &Config, permissions: &Permissions) -> Result<Authority, Error> {
     let mut authority = config.authority(permissions)?;
-    // What `allow` lifts out of read-only is what it would lift out of asking.
-    let is_lifted = permissions.mode.is_none() && !permissions.allow.is_empty();
-    for policy in config.policies() {
-        let mode = if is_lifted {
-            policy.check_mode(Mode::Auto).or_else(|_| policy.check_mode(Mode::Ask))
-        } else {
-            policy.check_mode(authority.mode)
-        };
-        mode.and_then(|()| authority.work_folders().try_for_each(|folder| policy.check_folder(folder)))
-            .map_err(Error::Forbidden)?;
-    }
+    check_permitted(&authority, permissions).map_err(Error::Forbidden)?;
     reeve_gate::survey(&mut authority);
     Ok(authority)
+}
+
+/// Fails with the refusal of the first policy that does not permit the mode or a folder.
+pub(crate) fn check_permitted(authority: &Authority, permissions: &Permissions) -> Result<(), String> {
+    // What `allow` lifts out of read-only is what it would lift out of asking.
+    let is_lifted = permissions.mode.is_none() && !permissions.allow.is_empty();
+    authority.policies.iter().try_for_each(|policy| {
+        if is_lifted {
+            policy.check_mode(Mode::Auto).or_else(|_| policy.check_mode(Mode::Ask))?;
+        } else {
+            policy.check_mode(authority.mode)?;
+        }
+        authority.work_folders().try_for_each(|folder| policy.check_folder(folder))
+    })
 }

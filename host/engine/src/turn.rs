@@ -1,6 +1,7 @@
 //! The turn loop: ask the model, run its calls, and ask again until it answers.
 
 use std::collections::BTreeSet;
+use std::sync::Once;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -81,8 +82,17 @@ impl Session {
         on_event: impl Fn(Event) + Send + Sync,
         cancel: CancellationToken,
     ) -> TurnResult {
-        let sandbox = self.briefer.gate.sandbox().unwrap_or("none");
-        on_event(Event::session(self.id().clone(), self.model.name().into(), sandbox.into()));
+        // The first event names the sandbox. If that is still being tried, the request goes out meanwhile.
+        let (id, model, enclosure) =
+            (self.id().clone(), self.model.name().to_owned(), self.briefer.gate.enclosure().clone());
+        let announced = Once::new();
+        let announce = || {
+            announced.call_once(|| on_event(Event::session(id.clone(), model.clone(), enclosure.wait().name().into())))
+        };
+        let emit = |event| {
+            announce();
+            on_event(event);
+        };
 
         let stop = cancel.child_token();
         // A future that is dropped must not leave its calls running.
@@ -94,8 +104,12 @@ impl Session {
                 stop.cancel();
             });
         }
-        let mut run = Run { session: self, emit: &on_event, stop, tally: Tally::default() };
-        let ending = run.steps(&turn).await;
+        let mut run = Run { session: self, emit: &emit, stop, tally: Tally::default() };
+        let announcing = async {
+            enclosure.get().await;
+            announce();
+        };
+        let ((), ending) = tokio::join!(biased; announcing, run.steps(&turn));
         let result = run.finish(&turn, ending, cancel.is_cancelled());
         on_event(Event::Result(result.clone()));
         result

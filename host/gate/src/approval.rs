@@ -92,6 +92,9 @@ impl Pass {
 fn unanswered(asking: &Decision, rules: &[Capability]) -> Decision {
     let flag = |rule: &Capability| format!("--allow {}", shlex::try_quote(&rule.to_string()).unwrap_or_default());
     let remedy = match rules {
+        [] if asking.by == Decider::Sandbox => {
+            "run on a terminal, or under a better sandbox; see `reeve doctor`".into()
+        }
         [] => "run on a terminal, where you can be asked".into(),
         _ => format!("run on a terminal, or with {}", rules.iter().map(flag).collect::<Vec<_>>().join(" ")),
     };

@@ -18,10 +18,11 @@ mod undo;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use reeve_broker::files::Root;
 pub use reeve_broker::files::{Entry, Kind, Line, Query};
+use reeve_broker::lock;
 pub use reeve_broker::process::Pipes;
 use reeve_config::{Config, LedgerFile};
 use reeve_policy::{Authority, FolderKind};
@@ -34,7 +35,7 @@ pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::model::{ModelError, ModelGate, ModelRequest, ModelResponse, Route};
 pub use crate::pass::{Caller, Pass};
 use crate::process::Commands;
-pub use crate::process::{Command, Exit, Process, ProcessEvent, ProcessRequest};
+pub use crate::process::{Chooser, Choosing, Command, Enclosure, Exit, Process, ProcessEvent, ProcessRequest, Trial};
 pub use crate::read::{Chunk, Listing};
 pub use crate::search::{FileMatches, Matches, Selection};
 pub use crate::subject::judge;
@@ -46,7 +47,7 @@ pub struct Gate {
     /// Replaced whole when the user adds a rule or a folder.
     authority: Mutex<Arc<Authority>>,
     workspace: PathBuf,
-    root: Root,
+    root: Arc<Root>,
     log: Arc<Log>,
     auditor: Arc<Auditor>,
     commands: Commands,
@@ -67,11 +68,15 @@ impl Gate {
         log: Arc<Log>,
         auditor: Arc<Auditor>,
         approver: Option<Arc<dyn Approver>>,
+        enclosure: Choosing,
     ) -> io::Result<Self> {
+        let root = Arc::new(Root::open()?);
+        let linked = |folder: &Path| Some((folder.into(), reeve_config::linked_repository(folder)?));
+        let repositories = authority.work_folders().filter_map(linked).collect();
         Ok(Self {
             workspace: authority.workspace().into(),
-            root: Root::open()?,
-            commands: Commands::new(&authority, config.command_environment()),
+            commands: Commands::new(root.clone(), enclosure, config.variables(), repositories),
+            root,
             authority: Mutex::new(Arc::new(authority)),
             approver: approver.map(tokio::sync::Mutex::new),
             ledger: (config.home().ledger(), config.workspace().key.clone()),
@@ -88,6 +93,11 @@ impl Gate {
 
     pub fn workspace(&self) -> &Path {
         &self.workspace
+    }
+
+    /// What confines commands.
+    pub fn enclosure(&self) -> &Choosing {
+        &self.commands.enclosure
     }
 
     pub fn can_ask(&self) -> bool {
@@ -141,9 +151,4 @@ impl Gate {
     fn amend(&self, change: impl FnOnce(&mut Authority)) {
         change(Arc::make_mut(&mut lock(&self.authority)));
     }
-}
-
-/// What is behind these locks is valid after any panic.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

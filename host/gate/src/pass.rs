@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reeve_broker::files::{LastLink, resolve};
@@ -11,7 +11,7 @@ use reeve_types::{Decider, Denial, Digest, Effect, Entry, Observed, Proposal};
 use tokio_util::sync::CancellationToken;
 
 use crate::audit::{Actor, Item, OpenRecord};
-use crate::process::SetAside;
+use crate::process::Breach;
 use crate::subject::Subject;
 use crate::{Error, ErrorKind, Gate, Result, lock};
 
@@ -23,7 +23,17 @@ const MAX_DENIALS: usize = 16;
 const MAX_JOURNALLED_EFFECTS: u32 = 1000;
 const MAX_AUDITED: usize = 20_000;
 
+/// What a call's commands ran into while they were under way.
+#[derive(Default)]
+pub(crate) struct Aftermath {
+    pub breaches: Vec<Breach>,
+    pub denials: Vec<Denial>,
+}
+
+pub(crate) type SharedAftermath = Arc<Mutex<Aftermath>>;
+
 /// Who is asking.
+#[derive(Clone)]
 pub struct Caller {
     pub call_id: String,
     pub actor: Actor,
@@ -39,7 +49,7 @@ pub struct Pass {
     /// What the user has let this call read.
     pub(crate) approved: HashSet<PathBuf>,
     pub(crate) observed: Observed,
-    pub(crate) set_aside: SetAside,
+    pub(crate) aftermath: SharedAftermath,
     /// Time spent waiting for the user.
     pub(crate) waited: Duration,
     /// The reads and refusals on record, each of which is recorded once for a call.
@@ -49,8 +59,8 @@ pub struct Pass {
 
 impl Pass {
     pub fn new(gate: Arc<Gate>, caller: Caller, cancel: CancellationToken) -> Self {
-        let (reads, approved, observed, set_aside, waited, audited) = Default::default();
-        Self { gate, caller, cancel, reads, approved, observed, set_aside, waited, audited, effects: 0 }
+        let (reads, approved, observed, aftermath, waited, audited) = Default::default();
+        Self { gate, caller, cancel, reads, approved, observed, aftermath, waited, audited, effects: 0 }
     }
 
     pub fn gate(&self) -> &Gate {
@@ -81,8 +91,9 @@ impl Pass {
     /// Ends the call, whose processes must be gone. Also gives what the model must be told
     /// whatever the tool says. A failed call showed it an error, and not the files that it read.
     pub fn finish(mut self, succeeded: bool) -> (Observed, Vec<String>) {
-        let set_aside = std::mem::take(&mut *lock(&self.set_aside));
-        let notes = set_aside.into_iter().map(|(place, aside)| self.report_set_aside(place, aside)).collect();
+        let Aftermath { breaches, denials } = std::mem::take(&mut *lock(&self.aftermath));
+        self.observed.denials.extend(denials.into_iter().take(MAX_DENIALS));
+        let notes = breaches.into_iter().map(|breach| self.report_breach(breach)).collect();
         // What it wrote counts at once, so that the next edit of the same reply can build on it.
         self.gate.remember(&self.observed.seen);
         for (path, digest) in self.reads.into_iter().filter(|_| succeeded) {

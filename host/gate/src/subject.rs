@@ -3,10 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 
 use reeve_broker::files::{LastLink, resolve};
-use reeve_policy::{Access, Authority, Capability, Decision, Holder, Request, Script, Verdict};
+use reeve_policy::{Access, Authority, Capability, Decision, Endpoint, Holder, Mode, Request, Script, Verdict};
 use reeve_types::{Decider, text};
 
-use crate::process::destroys_a_root;
+use crate::Enclosure;
+use crate::process::command::{Placement, destroys_a_root};
 
 /// How much of a path or a command a refusal quotes.
 const QUOTED_CHARACTERS: usize = 200;
@@ -16,23 +17,24 @@ const QUOTED_CHARACTERS: usize = 200;
 pub(crate) enum Subject {
     File { access: Access, place: PathBuf, spelled: String },
     Enter { place: PathBuf, spelled: String },
-    Command { script: Script, text: String, can_write: bool, is_destructive: bool },
+    Command { script: Script, text: String, placement: Placement, is_destructive: bool },
+    Connect { endpoint: Endpoint, can_act: bool },
     Call { tool: String },
     Other(Capability),
 }
 
 impl Subject {
-    pub fn command(authority: &Authority, holder: &Holder, script: Script, text: String, workdir: &Path) -> Self {
-        let (can_write, is_destructive) =
-            (authority.lets_write(holder, &script), destroys_a_root(authority, &script, workdir));
-        Self::Command { script, text, can_write, is_destructive }
+    pub fn command(authority: &Authority, script: Script, text: String, workdir: &Path, placement: Placement) -> Self {
+        Self::Command { is_destructive: destroys_a_root(authority, &script, workdir), script, text, placement }
     }
 
     pub fn request(&self) -> Request<'_> {
         match self {
             Self::File { access, place, .. } => Request::File(*access, place),
             Self::Enter { place, .. } => Request::Enter(place),
-            Self::Command { script, can_write, .. } => Request::Command { script, can_write: *can_write },
+            Self::Command { script, placement: Placement::Unsandboxed, .. } => Request::Unsandboxed(script),
+            Self::Command { script, placement, .. } => Request::Command { script, can_act: placement.can_act() },
+            Self::Connect { endpoint, can_act } => Request::Connect { endpoint, can_act: *can_act },
             Self::Call { tool } => Request::Tool(tool),
             Self::Other(capability) => Request::Other(capability),
         }
@@ -43,7 +45,9 @@ impl Subject {
     }
 
     pub fn decide(&self, authority: &Authority, holder: &Holder) -> Decision {
-        let decision = authority.decide(holder, self.request());
+        let is_unconfined = matches!(self, Self::Command { placement: Placement::External | Placement::Harmless, .. });
+        let refusal = is_unconfined.then(|| authority.require_sandbox()).flatten();
+        let decision = refusal.unwrap_or_else(|| authority.decide(holder, self.request()));
         let stricter = match self {
             _ if decision.verdict == Verdict::Deny => None,
             _ if self.is_destructive() => Some(Decision::new(
@@ -65,7 +69,11 @@ impl Subject {
         match self {
             Self::File { access, spelled, .. } => format!("{} {}", access.as_str(), quoted(spelled)),
             Self::Enter { spelled, .. } => format!("read {}", quoted(spelled)),
+            Self::Command { text, placement: Placement::Unsandboxed, .. } => {
+                format!("run {} without a sandbox", quoted(text))
+            }
             Self::Command { text, .. } => format!("run {}", quoted(text)),
+            Self::Connect { endpoint, .. } => format!("connect to {endpoint}"),
             Self::Call { .. } | Self::Other(_) => "use this tool".into(),
         }
     }
@@ -74,7 +82,11 @@ impl Subject {
         match self {
             Self::File { access, place, .. } => format!("{}:{}", access.as_str(), authority.display(place)),
             Self::Enter { place, .. } => format!("read:{}", authority.display(place)),
-            Self::Command { text, .. } => format!("run:{}", text::one_line(text, QUOTED_CHARACTERS)),
+            Self::Command { text, placement, .. } => {
+                let kind = if *placement == Placement::Unsandboxed { "unsandboxed" } else { "run" };
+                format!("{kind}:{}", text::one_line(text, QUOTED_CHARACTERS))
+            }
+            Self::Connect { endpoint, .. } => endpoint.capability().to_string(),
             Self::Call { tool } => format!("tool:{tool}"),
             Self::Other(capability) => capability.to_string(),
         }
@@ -84,6 +96,7 @@ impl Subject {
         match self {
             Self::File { place, .. } | Self::Enter { place, .. } => place.to_string_lossy().into(),
             Self::Command { text, .. } | Self::Call { tool: text } => text.clone(),
+            Self::Connect { endpoint, .. } => endpoint.to_string(),
             Self::Other(capability) => capability.to_string(),
         }
     }
@@ -104,7 +117,12 @@ fn by_name(authority: &Authority, holder: &Holder, access: Access, place: &Path,
 }
 
 /// What the gate would say to the effect that `capability` spells out. Nothing is done or asked.
-pub fn judge(authority: &Authority, holder: &Holder, capability: &str) -> Result<Decision, String> {
+pub fn judge(
+    authority: &Authority,
+    holder: &Holder,
+    enclosure: &Enclosure,
+    capability: &str,
+) -> Result<Decision, String> {
     let workspace = authority.workspace();
     let file = |access, spelled: &str| {
         let place = resolve(workspace, &crate::pass::from_home(spelled), LastLink::Follow)
@@ -114,8 +132,15 @@ pub fn judge(authority: &Authority, holder: &Holder, capability: &str) -> Result
     let subject = match capability.split_once(':').filter(|(_, rest)| !rest.trim().is_empty()) {
         Some(("read", path)) => file(Access::Read, path)?,
         Some(("write", path)) => file(Access::Write, path)?,
-        Some(("run", text)) => Subject::command(authority, holder, Script::parse(text), text.into(), workspace),
-        Some(("unsandboxed", text)) => return Ok(authority.decide(holder, Request::Unsandboxed(&Script::parse(text)))),
+        Some((kind @ ("run" | "unsandboxed"), text)) => {
+            let script = Script::parse(text);
+            let placement = Placement::of(authority, holder, &script, enclosure, kind == "unsandboxed");
+            Subject::command(authority, script, text.into(), workspace, placement)
+        }
+        // A whole origin is what a command connects to.
+        Some(("net", origin)) if let Some(endpoint) = endpoint(origin) => {
+            Subject::Connect { endpoint, can_act: authority.mode != Mode::ReadOnly }
+        }
         Some(("tool", tool)) => Subject::Call { tool: tool.into() },
         _ => Subject::Other(capability.parse::<Capability>().map_err(|error| error.to_string())?),
     };
@@ -130,4 +155,8 @@ pub fn judge(authority: &Authority, holder: &Holder, capability: &str) -> Result
         .filter(|rule| rule.verdict > decision.verdict);
     Ok(in_part
         .map_or(decision, |rule| Decision { reason: format!("{}, which may be part of it", rule.reason), ..rule }))
+}
+
+fn endpoint(origin: &str) -> Option<Endpoint> {
+    Endpoint::of(&url::Url::parse(origin).ok().filter(|url| url.path() == "/" && url.scheme().starts_with("http"))?)
 }

@@ -137,7 +137,8 @@ impl<'a> Outline<'a> {
 
     fn check_against(&self, manifest: &Manifest) -> Result<(), InvalidPlugin> {
         let needs_files = manifest.needs().any(|need| matches!(need, Capability::Read(_) | Capability::Write(_)));
-        let needs_process = manifest.needs().any(|need| matches!(need, Capability::Run(_)));
+        let needs_process =
+            manifest.needs().any(|need| matches!(need, Capability::Run(_) | Capability::Unsandboxed(_)));
         for &import in &self.imports {
             let undeclared = |capability| InvalidPlugin::UndeclaredImport { import: import.into(), capability };
             match interface(import) {

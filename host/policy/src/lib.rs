@@ -8,8 +8,8 @@ mod request;
 mod rule;
 mod script;
 
-pub use authority::{Authority, Decision, Folder, FolderKind, Holder, Mode};
-pub use capability::{Capability, Feature, InvalidCapability, Scope};
+pub use authority::{Authority, Decision, Folder, FolderKind, Holder, Mode, Passing, SandboxLists};
+pub use capability::{Capability, Endpoint, Feature, HostPattern, InvalidCapability, Scope};
 pub use ledger::{Grant, GrantRecord, Ledger, PluginId, SavedRule};
 pub use policy::{AuditSettings, Policy, Sink};
 pub use request::{Access, Request};

@@ -75,7 +75,8 @@ pub struct Policy {
     min_version: Option<semver::Version>,
     pub message: Option<String>,
     /// What commands may write besides the `write:` scopes.
-    pub(crate) sandbox_writable: Vec<Capability>,
+    pub(crate) sandbox_writable: Option<Vec<Capability>>,
+    requires_sandbox: bool,
     pub audit: AuditSettings,
     /// Each value as written: key, value and `FILE:LINE`.
     pub lines: Vec<(&'static str, String, String)>,
@@ -135,6 +136,7 @@ impl Policy {
         };
 
         let ceiling = read.list("allow", raw.allow, |text, _| capability(text))?;
+        let requires_sandbox = raw.require_sandbox.as_ref().is_some_and(|switch| *switch.get_ref());
         let mut rules = Vec::new();
         for (key, verdict, list) in [("ask", Verdict::Ask, raw.ask), ("deny", Verdict::Deny, raw.deny)] {
             rules.extend(read.list(key, list, |text, place| rule(verdict, text, place))?.into_iter().flatten());
@@ -170,11 +172,10 @@ impl Policy {
                 text.parse().map_err(|_| "give a version such as \"0.1.0\"".into())
             })?,
             message: read.one("message", raw.message, |text, _| Ok(text::one_line(&text.replace('\n', " "), 500)))?,
-            sandbox_writable: read
-                .list("sandbox.writable", raw.sandbox.writable, |text, _| {
-                    capability(&format!("write:{}/**", text.trim_end_matches("/**").trim_end_matches('/')))
-                })?
-                .unwrap_or_default(),
+            sandbox_writable: read.list("sandbox.writable", raw.sandbox.writable, |text, _| {
+                capability(&format!("write:{}/**", text.trim_end_matches("/**").trim_end_matches('/')))
+            })?,
+            requires_sandbox,
             audit: AuditSettings {
                 sink: read.one("audit.sink", raw.audit.sink, |text, _| match text.as_str() {
                     "" => Err("give \"syslog\" or a file".into()),
@@ -194,7 +195,10 @@ impl Policy {
     pub(crate) fn confines_processes(&self) -> bool {
         let is_confining =
             |rule: &Rule| matches!(rule.capability, Capability::Read(_) | Capability::Write(_) | Capability::Net(_));
-        self.ceiling.is_some() || self.workspaces.is_some() || self.rules.iter().any(is_confining)
+        self.requires_sandbox
+            || self.ceiling.is_some()
+            || self.workspaces.is_some()
+            || self.rules.iter().any(is_confining)
     }
 
     pub fn check_folder(&self, folder: &Path) -> Result<(), String> {

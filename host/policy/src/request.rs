@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Authority, Capability, FolderKind, Scope, Script};
+use crate::{Authority, Capability, Endpoint, FolderKind, Scope, Script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
@@ -25,12 +25,17 @@ pub enum Request<'a> {
     File(Access, &'a Path),
     /// Looking into a folder. What is found there is judged separately.
     Enter(&'a Path),
-    /// A command in the sandbox, which may or may not let it write.
+    /// A command in the sandbox. One that cannot act is kept from writing and from the listed hosts.
     Command {
         script: &'a Script,
-        can_write: bool,
+        can_act: bool,
     },
     Unsandboxed(&'a Script),
+    /// A connection that such a command makes.
+    Connect {
+        endpoint: &'a Endpoint,
+        can_act: bool,
+    },
     /// Calling a tool at all.
     Tool(&'a str),
     /// Any other effect, written as the capability that it takes.
@@ -85,6 +90,9 @@ impl Authority {
             Request::Tool(tool) => {
                 capabilities.any(|capability| matches!(capability, Capability::Tool(name) if name.matches(tool)))
             }
+            Request::Connect { endpoint, .. } => {
+                capabilities.any(|capability| endpoint.spellings().iter().any(|own| capability.includes(own)))
+            }
             Request::Other(wanted) => capabilities.any(|capability| capability.includes(wanted)),
         }
     }
@@ -116,6 +124,7 @@ impl Authority {
             (Capability::Run(prefix), Request::Command { script, .. } | Request::Unsandboxed(script))
             | (Capability::Unsandboxed(prefix), Request::Unsandboxed(script)) => return script.touches(prefix),
             (Capability::Tool(name), Request::Tool(tool)) => name.matches(tool),
+            (_, Request::Connect { endpoint, .. }) => endpoint.spellings().iter().any(|own| capability.overlaps(own)),
             (_, Request::Other(wanted)) => capability.overlaps(wanted),
             _ => false,
         };

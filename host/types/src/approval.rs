@@ -37,6 +37,11 @@ pub enum Proposal {
     Read { path: String },
     /// This command will run in this folder, in the sandbox.
     Command { command: String, workdir: String },
+    /// This command will run in this folder with all the user's own authority. `reason` is the
+    /// asking tool's, and is empty if there is no sandbox to leave.
+    Unsandboxed { command: String, workdir: String, reason: String },
+    /// This running command will connect to this host, which may have a port.
+    Connect { host: String, command: String },
     /// This tool will be called.
     Call { tool: String, arguments: String },
     /// Tools will reach this folder. `reason` is the asking tool's.

@@ -8,7 +8,14 @@ use crate::Digest;
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     Files(Vec<FileChange>),
-    Command { command: String, workdir: String, can_write: bool },
+    Command {
+        command: String,
+        workdir: String,
+        can_write: bool,
+        /// What confined it: `bubblewrap`, `landlock`, `external` or `none`.
+        #[serde(default)]
+        sandbox: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

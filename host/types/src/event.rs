@@ -83,7 +83,7 @@ pub enum Decider {
     User,
     /// It needed approval, and there was nobody to ask.
     Approval,
-    /// There is no sandbox that can confine the command.
+    /// The sandbox cannot hold the command to a limit.
     Sandbox,
     /// A required audit record could not be written.
     Audit,

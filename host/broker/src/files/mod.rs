@@ -11,7 +11,7 @@ mod search;
 mod walk;
 
 pub use change::{Failure, Operation, Step};
-pub use resolve::{LastLink, resolve};
+pub use resolve::{LastLink, resolve, trace};
 pub use root::{Entry, Kind, MAX_HASHED_BYTES, OpenFile, Root};
 pub use scan::Scanner;
 pub use search::{Line, Query, Search};

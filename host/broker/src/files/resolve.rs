@@ -16,6 +16,18 @@ pub enum LastLink {
 
 /// An absolute path with no `.`, `..` or links. `base` must be such a path itself.
 pub fn resolve(base: &Path, path: &Path, last: LastLink) -> io::Result<PathBuf> {
+    follow(base, path, last, |_, _| ())
+}
+
+/// Where an absolute path leads, and the links on the way, each with its target.
+pub fn trace(path: &Path) -> io::Result<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
+    let mut links = Vec::new();
+    let resolved =
+        follow(Path::new("/"), path, LastLink::Follow, |link, target| links.push((link.into(), target.into())))?;
+    Ok((resolved, links))
+}
+
+fn follow(base: &Path, path: &Path, last: LastLink, mut on_link: impl FnMut(&Path, &Path)) -> io::Result<PathBuf> {
     let (mut resolved, mut pending, mut links) = (base.to_owned(), Vec::new(), 0);
     queue(path, &mut resolved, &mut pending);
     while let Some(name) = pending.pop() {
@@ -33,6 +45,7 @@ pub fn resolve(base: &Path, path: &Path, last: LastLink) -> io::Result<PathBuf> 
             if links > MAX_LINKS {
                 return Err(rustix::io::Errno::LOOP.into());
             }
+            on_link(&resolved, &target);
             resolved.pop();
             queue(&target, &mut resolved, &mut pending);
         }

@@ -1,77 +1,86 @@
 //! Starts processes in the operating system's sandbox.
 
 mod bubblewrap;
-mod standby;
+mod confinement;
+mod door;
+mod landlock;
+pub mod probe;
+pub mod seatbelt;
+mod seccomp;
 
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use self::bubblewrap::Bubblewrap;
-use self::standby::Standby;
-use crate::process::{Child, Pipes};
-
-/// What a process may reach. Beyond this it reads the system, writes nothing and has no network.
-/// Every path is resolved.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Confinement {
-    /// The workspace, then any added folders. Of these it sees only what `readable` names.
-    pub folders: Vec<PathBuf>,
-    /// Folders within those that it may read.
-    pub readable: Vec<PathBuf>,
-    /// Folders within the readable ones that it may change.
-    pub writable: Vec<PathBuf>,
-    /// Kept from change although they are within a writable folder.
-    pub read_only: Vec<PathBuf>,
-    /// Kept from view, wherever they are.
-    pub hidden: Vec<PathBuf>,
-    /// What it sees as `/tmp`.
-    pub temporary: PathBuf,
-}
+pub use self::confinement::{Confinement, Layout, View};
+pub use self::door::Door;
+use crate::process::{Child, Launch};
 
 /// The program that runs scripts.
 pub fn shell() -> &'static str {
     ["/bin/bash", "/usr/bin/bash"].into_iter().find(|shell| Path::new(shell).exists()).unwrap_or("/bin/sh")
 }
 
-pub struct Sandbox {
-    bubblewrap: Bubblewrap,
-    environment: Vec<(OsString, OsString)>,
-    launcher: Vec<String>,
-    standby: Mutex<Option<Standby>>,
+/// A backend that has been found to work.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sandbox {
+    /// With the program's path.
+    Bubblewrap(PathBuf),
+    Landlock,
 }
 
 impl Sandbox {
-    /// `environment` is all that its processes get.
-    pub fn find(is_within_reach: impl Fn(&Path) -> bool, environment: Vec<(OsString, OsString)>) -> Option<Self> {
-        Some(Self {
-            bubblewrap: Bubblewrap::find(is_within_reach)?,
-            launcher: standby::launcher(&environment),
-            environment,
-            standby: Mutex::default(),
+    /// Also gives its doors: the proxy's, and those for these ports of the machine.
+    pub fn cell(&self, host_ports: &[u16]) -> io::Result<(Cell, Vec<Door>)> {
+        Ok(match self {
+            Self::Bubblewrap(program) => {
+                let (cell, doors) = bubblewrap::Cell::new(program, host_ports)?;
+                (Cell(Backend::Bubblewrap(cell.into())), doors)
+            }
+            Self::Landlock => {
+                let (cell, doors) = landlock::Cell::new(host_ports)?;
+                (Cell(Backend::Landlock(cell)), doors)
+            }
         })
     }
 
-    pub fn spawn(
-        &self,
-        confinement: &Confinement,
-        workdir: &Path,
-        argv: &[String],
-        pipes: &Pipes,
-    ) -> io::Result<Child> {
-        let start = |workdir: &Path, argv: &[String], pipes: &Pipes| {
-            Child::spawn(&self.bubblewrap.wrap(confinement, workdir, argv), &self.environment, pipes)
-        };
-        let mut next = self.standby.lock().unwrap_or_else(PoisonError::into_inner);
-        // One that does not fit ends here, lest this command move what that one is still mounting.
-        let ready = next.take().and_then(|standby| standby.if_fit_for(confinement));
-        let Some(folder) = workdir.to_str().filter(|_| !pipes.stdin && pipes.merge_output) else {
-            drop(ready);
-            return start(workdir, argv, pipes);
-        };
-        let child = ready.map_or_else(|| Standby::start(confinement, &self.launcher, start), Ok)?.run(folder, argv)?;
-        *next = Standby::start(confinement, &self.launcher, start).ok();
-        Ok(child)
+    /// The path by which a process knows its temporary folder.
+    pub fn temporary<'a>(&self, confinement: &'a Confinement) -> &'a Path {
+        match self {
+            Self::Bubblewrap(_) => Path::new(bubblewrap::TEMPORARY),
+            Self::Landlock => &confinement.temporary,
+        }
+    }
+
+    /// Whether it can keep a process from one path in a folder, and leave it the rest in full.
+    pub fn has_masks(&self) -> bool {
+        matches!(self, Self::Bubblewrap(_))
+    }
+
+    /// What it cannot do on this machine, for people.
+    pub fn gaps(&self) -> Vec<&'static str> {
+        match self {
+            Self::Bubblewrap(_) => vec![
+                "It guards only files that exist. What a command creates under a name that may not be written \
+                 is moved aside when it ends.",
+            ],
+            Self::Landlock => landlock::gaps(),
+        }
+    }
+}
+
+/// A private loopback. The commands that start in it reach each other, and its doors.
+pub struct Cell(Backend);
+
+enum Backend {
+    Bubblewrap(Box<bubblewrap::Cell>),
+    Landlock(landlock::Cell),
+}
+
+impl Cell {
+    pub fn spawn(&self, confinement: &Confinement, launch: Launch<'_>) -> io::Result<Child> {
+        match &self.0 {
+            Backend::Bubblewrap(cell) => cell.spawn(confinement, launch),
+            Backend::Landlock(cell) => cell.spawn(confinement, launch),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What the commands that manage authority are built on. Not a stable interface.
 
+mod doctor;
 mod grants;
 mod policy;
 
@@ -7,6 +8,7 @@ use std::path::Path;
 
 use reeve_config::{Home, Workspace};
 
+pub use self::doctor::{BackendReport, SandboxReport, examine_sandbox};
 pub use self::grants::{Grants, PluginGrant};
 pub use self::policy::{Checked, Line, SavedAnswer, check, in_force, remove_saved, saved, validate};
 use crate::Error;

@@ -3,17 +3,18 @@
 use std::path::Path;
 
 use reeve_config::{Config, Permissions, Trust};
+use reeve_gate::Chooser;
 use reeve_package::ToolManifest;
-use reeve_policy::{Capability, Decision, Holder, RuleOrigin, SavedRule, Verdict};
+use reeve_policy::{Capability, Decision, Holder, RuleOrigin, SandboxLists, SavedRule, Verdict};
 use reeve_types::Decider;
 use serde::Serialize;
 
-use crate::engine::authority;
+use crate::engine::{authority, check_permitted};
 use crate::{Error, plugins};
 
 #[derive(Serialize)]
 pub struct Line {
-    /// `policy`, `rules`, `saved`, `folders` or `run`.
+    /// `policy`, `rules`, `saved`, `folders`, `sandbox` or `run`.
     pub section: &'static str,
     pub key: &'static str,
     pub value: String,
@@ -25,11 +26,11 @@ pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -
     let policies = config.policies().iter().flat_map(|policy| &policy.lines);
     let mut lines: Vec<Line> =
         policies.map(|(key, value, source)| line("policy", key, value.clone(), source)).collect();
+    let authority = config.authority(permissions)?;
     // Whoever is refused has the most need to see why.
-    if let Err(Error::Forbidden(refusal)) = authority(config, permissions) {
+    if let Err(refusal) = check_permitted(&authority, permissions) {
         lines.push(line("run", "refused", refusal.replace('\n', " "), ""));
     }
-    let authority = config.authority(permissions)?;
 
     lines.extend(authority.rules.iter().map(|rule| {
         let section = if matches!(rule.origin, RuleOrigin::Answer(_)) { "saved" } else { "rules" };
@@ -43,6 +44,12 @@ pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -
             &folder.source,
         )
     }));
+    let SandboxLists { hosts, readable, writable, pass_env } = &authority.sandbox;
+    lines.extend(hosts.iter().map(|(host, source)| line("sandbox", "network", host.to_string(), source)));
+    for (key, paths) in [("readable", readable), ("writable", writable)] {
+        lines.extend(paths.iter().map(|(path, source)| line("sandbox", key, path.display().to_string(), source)));
+    }
+    lines.extend(pass_env.iter().map(|(name, source)| line("sandbox", "pass_env", name.to_string(), source)));
     lines.push(line("run", "approval", permissions.mode.unwrap_or_default().to_string(), mode_source));
     lines.extend(authority.tools.iter().map(|tools| line("run", "tools", tools.join(", "), "--tools")));
     lines.extend(config.trust().map(|trust| {
@@ -80,7 +87,9 @@ pub fn check(
     name: Option<&str>,
 ) -> Result<Checked, Error> {
     let authority = authority(config, permissions)?;
-    let judge = |holder: &Holder| reeve_gate::judge(&authority, holder, capability).map_err(Error::Setup);
+    let enclosure = Chooser::new(config, &authority).start().map_err(Error::Setup)?;
+    let enclosure = enclosure.wait();
+    let judge = |holder: &Holder| reeve_gate::judge(&authority, holder, enclosure, capability).map_err(Error::Setup);
     let mut decisions = Vec::new();
     for plugin in name.map_or_else(|| plugins::load(&[]), |name| Ok(vec![super::grants::find(name)?]))? {
         let grant = plugins::grant_in_force(config, &authority, &plugin);

@@ -1,108 +1,165 @@
 //! From a tool's authority to what the sandbox is told.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reeve_broker::files::{Kind, LastLink, Operation, Step, resolve};
 use reeve_broker::sandbox::Confinement;
-use reeve_policy::{Access, Authority, Holder, Scope};
+use reeve_policy::{Access, Authority, FolderKind, Holder, Scope};
 use tokio_util::sync::CancellationToken;
 
+use super::commands::{Commands, Disk};
 use super::git;
-use super::sweep::Sweep;
-use crate::{Gate, Pass, lock};
-
-/// Each mask is a mount, and bubblewrap slows with the square of their number.
-const MAX_MASKS: usize = 500;
-
-pub enum Unconfined {
-    TooManyMasks,
-    Interrupted,
-    Io(io::Error),
-}
+use super::machine::Place;
+use crate::lock;
 
 /// One tool's bounds, as they stand when its command starts.
+#[derive(Clone)]
 pub struct Bounds {
-    pub gate: Arc<Gate>,
-    authority: Arc<Authority>,
-    holder: Arc<Holder>,
+    pub disk: Arc<Disk>,
+    pub authority: Arc<Authority>,
+    pub holder: Arc<Holder>,
 }
 
-impl Pass {
-    pub(super) async fn confine(&self, can_write: bool) -> Result<(Confinement, Sweep), Unconfined> {
-        let bounds =
-            Bounds { gate: self.gate.clone(), authority: self.gate.authority(), holder: self.caller.holder.clone() };
-        let (cancel, set_aside) = (self.cancel.clone(), self.set_aside.clone());
-        let must_scan = [Access::Read, Access::Write].iter().any(|access| !bounds.globs(*access).is_empty());
-        let work = move || {
-            let (confinement, guarded) = bounds.confinement(can_write, &cancel)?;
-            let sweep = Sweep::new(bounds, &confinement, guarded, set_aside);
-            Ok((confinement, sweep))
-        };
-        if must_scan {
-            tokio::task::spawn_blocking(work).await.map_err(|error| Unconfined::Io(error.into()))?
-        } else {
-            work()
-        }
-    }
+/// What a command is to reach, with Reeve's own protections apart from what rules forbid.
+#[derive(Default)]
+pub struct Plan {
+    /// Without `forbidden`.
+    pub confinement: Confinement,
+    /// What exists, and is kept from the command by a rule or a revocation. Resolved.
+    pub forbidden: Vec<(Access, PathBuf)>,
+    /// What may not be written, whether it exists or not.
+    pub guarded: Vec<PathBuf>,
 }
 
 impl Bounds {
-    /// Also gives the paths that may not be written, whether they exist or not.
-    fn confinement(
-        &self,
-        can_write: bool,
-        cancel: &CancellationToken,
-    ) -> Result<(Confinement, Vec<PathBuf>), Unconfined> {
-        let Self { gate, authority, holder } = self;
-        let readable = self.mountable(authority.subtrees(holder, Access::Read));
-        let mut hidden = authority.private.clone();
-        hidden.extend(
-            self.forbidden(Access::Read, cancel)
-                .ok_or(Unconfined::Interrupted)?
-                .iter()
-                .filter_map(|path| self.target(path)),
-        );
-
-        let (mut writable, mut guarded) = (Vec::new(), Vec::new());
+    /// `None` if it was cancelled.
+    pub fn plan(&self, commands: &Commands, can_write: bool, cancel: &CancellationToken) -> Option<Plan> {
+        let Self { authority, holder, .. } = self;
+        let mut plan = Plan::default();
+        let confinement = &mut plan.confinement;
+        confinement.folders = authority.work_folders().map(PathBuf::from).collect();
+        // One within the workspace goes by the workspace's own scopes.
+        confinement
+            .folders
+            .retain(|folder| folder == authority.workspace() || !folder.starts_with(authority.workspace()));
+        confinement.readable = self.mountable(authority.subtrees(holder, Access::Read));
         if can_write {
-            writable = authority.subtrees(holder, Access::Write);
-            // A writable mount can be read as well.
-            writable.retain(|path| readable.iter().any(|top| path.starts_with(top)));
-            for path in authority.build_folders().into_iter().filter(|folder| writable.contains(folder)) {
-                // A command could not make it, the folder above being read-only. It may well exist.
-                let _ = gate.root.apply(&[Step { path, operation: Operation::MakeFolder { mode: None } }]);
+            confinement.writable = self.writable(&confinement.readable);
+        }
+        let has_whole = |tops: &[PathBuf], folder: &Path| tops.iter().any(|top| folder.starts_with(top));
+        let mut repositories = Vec::new();
+        for (folder, repository) in &commands.repositories {
+            for tops in [&mut confinement.readable, &mut confinement.writable] {
+                if has_whole(tops, folder) {
+                    tops.push(repository.clone());
+                }
             }
-            guarded = self.forbidden(Access::Write, cancel).ok_or(Unconfined::Interrupted)?;
-            guarded.extend(
-                authority
-                    .work_folders()
-                    .flat_map(|folder| git::controls(folder).into_iter().chain([folder.join(".reeve")])),
-            );
-            guarded.extend(authority.guarded.iter().cloned());
-            guarded.extend(
-                authority.work_folders().filter(|folder| !authority.reaches(Access::Write, folder)).map(PathBuf::from),
-            );
+            repositories.push(&**repository);
         }
-        let read_only: Vec<PathBuf> = guarded.iter().filter_map(|path| self.target(path)).collect();
-        if hidden.len() + read_only.len() > MAX_MASKS {
-            return Err(Unconfined::TooManyMasks);
+        self.add_machine(commands, confinement);
+
+        let mut forbidden = vec![(Access::Read, self.forbidden(Access::Read, cancel)?)];
+        if can_write {
+            let (folders, own) = (|| authority.work_folders(), &mut plan.guarded);
+            own.extend(
+                folders()
+                    .flat_map(|folder| git::controls(&folder.join(".git")).into_iter().chain([folder.join(".reeve")])),
+            );
+            own.extend(repositories.into_iter().flat_map(git::controls).chain(authority.guarded.iter().cloned()));
+            confinement.read_only = own.iter().filter_map(|path| self.target(path)).collect();
+            let mut ruled = self.forbidden(Access::Write, cancel)?;
+            ruled.extend(folders().filter(|folder| !authority.reaches(Access::Write, folder)).map(PathBuf::from));
+            own.extend(ruled.iter().cloned());
+            forbidden.push((Access::Write, ruled));
         }
-        let confinement = Confinement {
-            folders: authority.work_folders().map(PathBuf::from).collect(),
-            writable: self.mountable(writable),
-            temporary: gate.commands.temporary_folder(&holder.plugin.name).map_err(Unconfined::Io)?,
-            readable,
-            read_only,
-            hidden,
+        for (access, paths) in forbidden {
+            plan.forbidden.extend(paths.iter().filter_map(|path| Some((access, self.target(path)?))));
+        }
+        Some(plan)
+    }
+
+    fn writable(&self, readable: &[PathBuf]) -> Vec<PathBuf> {
+        let mut writable = self.authority.subtrees(&self.holder, Access::Write);
+        // A writable mount can be read as well.
+        writable.retain(|path| readable.iter().any(|top| path.starts_with(top)));
+        self.authority
+            .build_folders()
+            .iter()
+            .filter(|folder| writable.contains(folder))
+            .for_each(|folder| self.make(folder));
+        self.mountable(writable)
+    }
+
+    /// A command could not make it, the folder above being read-only.
+    fn make(&self, folder: &Path) {
+        if !folder.exists() {
+            let _ =
+                self.disk.root.apply(&[Step { path: folder.into(), operation: Operation::MakeFolder { mode: None } }]);
+        }
+    }
+
+    /// Adds what lies beyond the folders of the work: programs, caches and the user's lists.
+    fn add_machine(&self, commands: &Commands, confinement: &mut Confinement) {
+        let (Self { authority, holder, .. }, machine) = (self, commands.machine());
+        let [reads_all, writes_all] = [&confinement.readable, &confinement.writable]
+            .map(|tops| tops.iter().any(|top| authority.workspace().starts_with(top)));
+        let may_write = |place: &Place| writes_all && authority.may_extend(holder, Access::Write, &place.path);
+        let listed =
+            |list: &[(PathBuf, String)]| list.iter().filter_map(|(path, _)| Place::at(path)).collect::<Vec<_>>();
+        let (listed_readable, listed_writable) =
+            (listed(&authority.sandbox.readable), listed(&authority.sandbox.writable));
+
+        // The work's folders go by the tool's own scopes, and a command could have made any link there.
+        let changeable: Vec<&Path> =
+            authority.work_folders().chain(listed_writable.iter().map(|place| &*place.path)).collect();
+        let is_apart = |place: &&Place| {
+            authority.work_folders().all(|folder| !place.path.starts_with(folder))
+                && place.links.iter().all(|(link, _)| changeable.iter().all(|folder| !link.starts_with(folder)))
         };
-        Ok((confinement, guarded))
+        let mut places: Vec<(&Place, bool)> =
+            machine.programs.iter().filter(is_apart).map(|place| (place, false)).collect();
+        // A cache holds what was built from the whole workspace.
+        let caches = machine.caches.iter().map(|(place, _, is_wanted)| (place, *is_wanted));
+        let extras = caches.chain(listed_writable.iter().filter(|place| may_write(place)).map(|place| (place, true)));
+        for (place, is_wanted) in extras.filter(|(place, _)| reads_all && is_apart(place)) {
+            if !is_wanted && !place.path.exists() {
+                continue;
+            }
+            let is_writable = may_write(place);
+            if is_writable {
+                self.make(&place.path);
+            }
+            places.extend(place.path.exists().then_some((place, is_writable)));
+        }
+        let may_read = |place: &&Place| place.path.exists() && authority.may_extend(holder, Access::Read, &place.path);
+        let opened: Vec<&Place> = listed_readable.iter().filter(is_apart).filter(may_read).collect();
+        places.extend(opened.iter().map(|place| (*place, false)));
+
+        // Whoever names a credential itself, and not a folder around it, means it.
+        let named: Vec<&Path> = changeable.iter().copied().chain(opened.iter().map(|place| &*place.path)).collect();
+        let is_named = |credential: &&PathBuf| named.iter().any(|path| path.starts_with(credential));
+        confinement.hidden =
+            machine.credentials.iter().filter(|path| !is_named(path)).chain(&authority.private).cloned().collect();
+        confinement.hidden.retain(|path| path.exists());
+
+        for (place, is_writable) in places {
+            if is_writable { &mut confinement.writable } else { &mut confinement.readable }.push(place.path.clone());
+            confinement.links.extend(place.links.iter().cloned());
+        }
+        let sources = authority.folders.iter().filter(|folder| reads_all && folder.kind == FolderKind::Dependencies);
+        confinement.readable.extend(self.mountable(sources.map(|folder| folder.path.clone()).collect()));
+        // Programs expect there to be a home, if only an empty one.
+        if let Some(home) = &machine.home {
+            confinement.links.extend(home.links.iter().cloned());
+            confinement.empty.push(home.path.clone());
+        }
+        confinement.may_share_memory = reads_all;
     }
 
     /// A mount follows links, so only a folder that is reached without any may be mounted.
     fn mountable(&self, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
-        folders.retain(|path| self.gate.root.stat(path).is_ok_and(|entry| entry.kind == Kind::Directory));
+        folders.retain(|path| self.disk.root.stat(path).is_ok_and(|entry| entry.kind == Kind::Directory));
         folders
     }
 
@@ -113,10 +170,10 @@ impl Bounds {
         let target = resolve(Path::new("/"), path, LastLink::Follow).ok()?;
         let is_ours = self.authority.work_folders().any(|folder| target.starts_with(folder) && target != folder);
         let is_named = !path.is_symlink() || is_ours;
-        self.gate.root.stat(&target).is_ok_and(|entry| is_named || entry.kind == Kind::File).then_some(target)
+        self.disk.root.stat(&target).is_ok_and(|entry| is_named || entry.kind == Kind::File).then_some(target)
     }
 
-    fn globs(&self, access: Access) -> Vec<&Scope> {
+    pub fn globs(&self, access: Access) -> Vec<&Scope> {
         self.authority.masks(&self.holder, access).into_iter().filter(|scope| scope.is_glob()).collect()
     }
 
@@ -142,7 +199,7 @@ impl Bounds {
             globs.iter().map(|scope| scope.as_str()).collect::<Vec<_>>(),
             self.authority.work_folders().collect::<Vec<_>>()
         );
-        let mut scanners = lock(&self.gate.commands.scanners);
+        let mut scanners = lock(&self.disk.scanners);
         let scanner = scanners.entry(key).or_default();
         let picks = |path: &Path| self.authority.encloses(globs.iter().copied(), path);
         let found = tops.iter().map(|top| scanner.scan(top, picks, || cancel.is_cancelled()));

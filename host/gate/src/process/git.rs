@@ -45,6 +45,23 @@ fn text_of(file: &Path) -> String {
 
 /// `core.hooksPath`, and included files.
 fn named_in(config: &Path, folder: &Path) -> Vec<PathBuf> {
+    let place = |(key, path): (String, PathBuf)| match key.as_str() {
+        "hookspath" => Some(folder.join(path)),
+        "include" => Some(config.with_file_name("").join(path)),
+        _ => None,
+    };
+    paths_in(config).into_iter().filter_map(place).collect()
+}
+
+/// What git reads because the user's own configuration says so.
+pub fn files_named_in(config: &Path) -> Vec<PathBuf> {
+    let place =
+        |(key, path): (String, PathBuf)| if key == "include" { config.with_file_name("").join(path) } else { path };
+    paths_in(config).into_iter().map(place).filter(|path| path.is_absolute()).collect()
+}
+
+/// Each with its key in lower case, or `include`.
+fn paths_in(config: &Path) -> Vec<(String, PathBuf)> {
     let (mut named, mut is_including) = (Vec::new(), false);
     for line in text_of(config).lines().map(str::trim) {
         if line.starts_with('[') {
@@ -53,22 +70,24 @@ fn named_in(config: &Path, folder: &Path) -> Vec<PathBuf> {
         let Some((key, value)) = line.split_once('=') else { continue };
         let value = crate::pass::from_home(value.trim().trim_matches('"'));
         match key.trim().to_ascii_lowercase().as_str() {
-            "hookspath" => named.push(folder.join(value)),
-            "path" if is_including => named.push(config.with_file_name("").join(value)),
+            key @ ("hookspath" | "excludesfile" | "attributesfile" | "template" | "templatedir") => {
+                named.push((key.into(), value))
+            }
+            "path" if is_including => named.push(("include".into(), value)),
             _ => {}
         }
     }
     named
 }
 
-/// Those of the repository at `folder`, whether they exist or not. With no repository there, a
-/// command is free to make one.
-pub fn controls(folder: &Path) -> Vec<PathBuf> {
-    let (git, mut found) = (folder.join(".git"), Vec::new());
+/// Those of a git folder, whether they exist or not, or the file that points to one. With no
+/// repository there, a command is free to make one.
+pub fn controls(git: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
     if git.is_file() {
-        found.push(git);
+        found.push(git.into());
     } else {
-        collect(&git, 0, &mut found);
+        collect(git, 0, &mut found);
     }
     found
 }

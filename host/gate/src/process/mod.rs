@@ -1,139 +1,218 @@
 //! Running commands.
 
+pub(crate) mod command;
+mod commands;
 mod confine;
+mod enclosure;
+mod environment;
+mod explain;
+mod fit;
 pub(crate) mod git;
+mod machine;
+mod network;
+mod originals;
 mod running;
 mod sweep;
 
-use std::collections::{HashMap, hash_map};
-use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use reeve_broker::files::{Kind, LastLink, Scanner, resolve};
-use reeve_broker::process::Pipes;
-use reeve_broker::sandbox::{Sandbox, shell};
-use reeve_policy::{Authority, Decision, Script, Verdict};
-use reeve_types::{Decider, Effect, Proposal};
-use tempfile::TempDir;
+use reeve_broker::files::Kind;
+use reeve_broker::process::{Child, Launch, Pipes};
+use reeve_broker::sandbox::{Layout, Sandbox};
+use reeve_policy::{Access, Decision, Request, Script, Verdict};
+use reeve_types::{Effect, Proposal, text};
 
-use self::confine::Unconfined;
+pub use self::command::Command;
+use self::command::{Placement, understand};
+pub(crate) use self::commands::Commands;
+use self::confine::Bounds;
+pub use self::enclosure::{Chooser, Choosing, Enclosure, Trial};
+use self::explain::Scene;
+use self::fit::Fitted;
+use self::running::Watch;
 pub use self::running::{Exit, Process, ProcessEvent};
-pub(crate) use self::sweep::SetAside;
-use crate::pass::{from_home, interrupted};
+pub(crate) use self::sweep::Breach;
+use self::sweep::Sweep;
+use crate::pass::interrupted;
 use crate::subject::Subject;
-use crate::{Error, ErrorKind, Gate, Pass, Result, lock};
+use crate::{Error, ErrorKind, Pass, Result, lock};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(600);
-/// Just under Linux's limit for one argument.
-const MAX_COMMAND_BYTES: usize = 120 << 10;
-/// Nobody can answer a pager, an editor or a prompt. Git's editor accepts the message as it stands.
-const WITHOUT_TERMINAL: [(&str, &str); 9] = [
-    ("TERM", "dumb"),
-    ("PAGER", "cat"),
-    ("GIT_PAGER", "cat"),
-    ("EDITOR", "false"),
-    ("VISUAL", "false"),
-    ("GIT_EDITOR", "true"),
-    ("GIT_SEQUENCE_EDITOR", "true"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("TMPDIR", "/tmp"),
-];
-
-pub enum Command {
-    Argv(Vec<String>),
-    Script(String),
-}
+const REASON_CHARACTERS: usize = 300;
 
 pub struct ProcessRequest {
     pub command: Command,
     pub workdir: Option<String>,
     pub timeout: Option<Duration>,
     pub pipes: Pipes,
+    /// Why it should run outside the sandbox.
+    pub unsandboxed: Option<String>,
+    /// What it leaves running goes on until the session is closed.
+    pub may_linger: bool,
 }
 
-/// What a session's commands share.
-pub(crate) struct Commands {
-    sandbox: Option<Sandbox>,
-    /// Each plugin's `/tmp`. A shared one would let plugins pass data round their capabilities.
-    temporary: Mutex<HashMap<String, TempDir>>,
-    /// One for each set of globs that has been looked for.
-    scanners: Mutex<HashMap<String, Scanner>>,
-}
-
-impl Commands {
-    pub(crate) fn new(authority: &Authority, mut environment: Vec<(OsString, OsString)>) -> Self {
-        environment.extend(WITHOUT_TERMINAL.map(|(name, value)| (name.into(), value.into())));
-        let is_within_reach = |program: &Path| authority.reaches(reeve_policy::Access::Write, program);
-        Self {
-            sandbox: Sandbox::find(is_within_reach, environment),
-            temporary: Mutex::default(),
-            scanners: Mutex::default(),
-        }
-    }
-
-    fn temporary_folder(&self, plugin: &str) -> io::Result<PathBuf> {
-        let mut folders = lock(&self.temporary);
-        let folder = match folders.entry(plugin.into()) {
-            hash_map::Entry::Occupied(folder) => folder.into_mut(),
-            hash_map::Entry::Vacant(slot) => slot.insert(
-                tempfile::Builder::new().prefix("reeve-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?,
-            ),
-        };
-        Ok(folder.path().into())
-    }
-}
-
-impl Gate {
-    /// The name of what confines commands, if anything can.
-    pub fn sandbox(&self) -> Option<&'static str> {
-        self.commands.sandbox.as_ref().map(|_| "bubblewrap")
-    }
+/// A command that is on its way through the gate.
+struct Job<'a> {
+    script: Script,
+    text: String,
+    placement: Placement,
+    /// `None` unless it is to run in one.
+    sandbox: Option<&'a Sandbox>,
+    launch: Launch<'a>,
 }
 
 impl Pass {
     pub async fn spawn(&mut self, request: ProcessRequest) -> Result<Process> {
         let (argv, script, text) = understand(request.command)?;
         let workdir = self.workdir(request.workdir.as_deref()).await?;
-        let gate = self.gate.clone();
-        let subject = Subject::command(&gate.authority(), &self.caller.holder, script, text.clone(), &workdir);
-        let mut decision = self.screen(&subject)?;
-        let Some(sandbox) = &gate.commands.sandbox else {
-            let reason = "there is no sandbox to run commands in. Do what you can without them, and tell the user";
-            return Err(
-                self.refuse(&subject, &Decision::deny(Decider::Sandbox, reason).with_remedy("install bubblewrap"))
+        let (gate, holder) = (self.gate.clone(), self.caller.holder.clone());
+        let enclosure = gate.commands.enclosure.get().await;
+        let placement = Placement::of(&gate.authority(), &holder, &script, enclosure, request.unsandboxed.is_some());
+        let subject = Subject::command(&gate.authority(), script.clone(), text.clone(), &workdir, placement);
+        let sandbox = enclosure.sandbox().filter(|_| placement != Placement::Unsandboxed);
+        let launch = Launch { argv: &argv, workdir: &workdir, environment: &[], pipes: request.pipes };
+        let job = Job { script, text, placement, sandbox, launch };
+        if *enclosure == Enclosure::Missing && placement == Placement::Unsandboxed {
+            self.tell_of_gap(
+                "no sandbox works here, so each command needs your approval; `reeve doctor` says how to get one",
             );
-        };
-        if decision.verdict == Verdict::Ask {
-            let proposal = Proposal::Command { command: text.clone(), workdir: workdir.to_string_lossy().into() };
-            decision = self.approve(&[(&subject, decision)], proposal).await?;
         }
 
-        let failed = |error| Error::new(ErrorKind::Io, format!("The command could not be started: {error}."));
-        let can_write = matches!(subject, Subject::Command { can_write: true, .. });
-        let (confinement, sweep) = self.confine(can_write).await.map_err(|problem| match problem {
-            Unconfined::Interrupted => interrupted(),
-            Unconfined::Io(error) => failed(error),
-            Unconfined::TooManyMasks => {
-                let refusal =
-                    Decision::deny(Decider::Sandbox, "too many files match rules for the sandbox to mask each of them");
-                self.refuse(&subject, &refusal.with_remedy("name their folders in the rules, in place of a glob"))
-            }
-        })?;
-        let effect = Effect::Command { command: text, workdir: gate.display(&workdir), can_write };
+        let (decision, fitted) = self.clear(&subject, &job, request.unsandboxed.as_deref()).await?;
+        let is_unsandboxed = placement == Placement::Unsandboxed;
+        let can_write = if sandbox.is_some() { !fitted.confinement.writable.is_empty() } else { placement.can_act() };
+        let sweep = if is_unsandboxed { None } else { Sweep::new(self.bounds(), &fitted).map_err(unstarted)? };
+        if sweep.is_some() && !fitted.exposed.is_empty() {
+            self.tell_of_gap(&format!(
+                "the sandbox `{}` cannot keep commands from git's hooks and configuration or from Reeve's, so what they change there is put back",
+                enclosure.name()
+            ));
+        }
+        let effect = Effect::Command {
+            command: job.text.clone(),
+            workdir: gate.display(&workdir),
+            can_write,
+            sandbox: if is_unsandboxed { "none" } else { enclosure.name() }.into(),
+        };
         let journalled = self.journal(&[(&subject, decision)], effect, Vec::new())?;
-        match sandbox.spawn(&confinement, &workdir, &argv, &request.pipes) {
-            Ok(child) => {
-                let timeout = request.timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT));
-                Ok(Process::new(child, timeout, self.cancel.clone(), journalled, sweep))
-            }
+
+        let (authority, script) = (gate.authority(), job.script.clone());
+        let mut watch = Watch {
+            gate: gate.clone(),
+            cancel: self.cancel.clone(),
+            aftermath: self.aftermath.clone(),
+            timeout: request.timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
+            may_linger: request.may_linger,
+            is_unsandboxed,
+            only_looks: job.script.only_looks(),
+            may_leave: Box::new(move || {
+                authority.decide(&holder, Request::Unsandboxed(&script)).verdict != Verdict::Deny
+            }),
+            sweep,
+            visit: None,
+            scene: None,
+        };
+        match self.start(&job, fitted, &mut watch) {
+            Ok(child) => Ok(Process::new(child, journalled, watch)),
             Err(error) => {
                 journalled.conclude("failed".into());
-                Err(failed(error))
+                Err(unstarted(error))
             }
+        }
+    }
+
+    /// Refuses the command, or gives what allowed it and what it is to reach.
+    async fn clear(&mut self, subject: &Subject, job: &Job<'_>, reason: Option<&str>) -> Result<(Decision, Fitted)> {
+        let decision = self.screen(subject)?;
+        let mut fitted = self.fit(subject, job).await?;
+        let doubt =
+            fitted.doubt.take().filter(|_| !self.gate.authority().waives_sandbox(&self.caller.holder, &job.script));
+        // The question of leaving the sandbox covers all that the sandbox would have enforced.
+        let is_covered = job.placement == Placement::Unsandboxed && decision.verdict == Verdict::Ask;
+        let decision = doubt.filter(|_| !is_covered).unwrap_or(decision);
+        if decision.verdict == Verdict::Allow {
+            return Ok((decision, fitted));
+        }
+        let (command, workdir) = (job.text.clone(), job.launch.workdir.to_string_lossy().into());
+        let proposal = match job.placement {
+            Placement::Unsandboxed => Proposal::Unsandboxed {
+                command,
+                workdir,
+                reason: text::one_line(reason.unwrap_or_default(), REASON_CHARACTERS),
+            },
+            _ => Proposal::Command { command, workdir },
+        };
+        let decision = self.approve(&[(subject, decision)], proposal).await?;
+        // The files may have changed while the user thought.
+        Ok((decision, self.fit(subject, job).await?))
+    }
+
+    /// Any doubt that is left is one that the user can settle.
+    async fn fit(&mut self, subject: &Subject, job: &Job<'_>) -> Result<Fitted> {
+        let (bounds, gate, cancel) = (self.bounds(), self.gate.clone(), self.cancel.clone());
+        lock(&self.aftermath).breaches.extend(gate.commands.sweep_lingering());
+        let must_scan = [Access::Read, Access::Write].iter().any(|access| !bounds.globs(*access).is_empty());
+        let (sandbox, placement) = (job.sandbox.cloned(), job.placement);
+        let work = move || {
+            let plan = bounds.plan(&gate.commands, placement.can_act(), &cancel)?;
+            let mut fitted = bounds.fit(plan, sandbox.as_ref());
+            fitted.doubt.take_if(|_| placement == Placement::Harmless);
+            Some(fitted)
+        };
+        let fitted = if must_scan {
+            tokio::task::spawn_blocking(work).await.map_err(|error| unstarted(error.into()))?
+        } else {
+            work()
+        };
+        match fitted.ok_or_else(interrupted)? {
+            Fitted { doubt: Some(refusal), .. } if refusal.verdict == Verdict::Deny => {
+                Err(self.refuse(subject, &refusal))
+            }
+            fitted => Ok(fitted),
+        }
+    }
+
+    fn start(&self, job: &Job<'_>, Fitted { mut confinement, .. }: Fitted, watch: &mut Watch) -> io::Result<Child> {
+        let (commands, authority, holder) = (&self.gate.commands, self.gate.authority(), &self.caller.holder);
+        let mut environment = commands.environment(&authority, holder);
+        let Some(sandbox) = job.sandbox else {
+            if job.placement == Placement::Harmless {
+                environment.trust_only_the_system();
+            }
+            return Child::unconfined(Launch { environment: &environment.into_pairs(), ..job.launch });
+        };
+        confinement.temporary = commands.temporary_folder(&holder.plugin.name)?;
+        let (layout, temporary) = (Layout::of(&confinement), sandbox.temporary(&confinement));
+        commands.add_stand_ins(&mut environment, &layout, [&confinement.temporary, temporary]);
+        let (loopback, visit) = self.visit(sandbox, &job.text, job.placement.can_act())?;
+        let has_every_port = authority.sandbox.hosts.iter().any(|(pattern, _)| pattern.local_port() == Some(None));
+        environment.use_proxy(loopback.proxy_port, has_every_port);
+
+        watch.visit = Some(visit);
+        // To say what exists outside is more than a narrow tool may know.
+        watch.scene = confinement.readable.iter().any(|top| authority.workspace().starts_with(top)).then(|| Scene {
+            layout,
+            workdir: job.launch.workdir.into(),
+            temporary: temporary.into(),
+            can_write: !confinement.writable.is_empty(),
+        });
+        loopback.cell.spawn(&confinement, Launch { environment: &environment.into_pairs(), ..job.launch })
+    }
+
+    fn bounds(&self) -> Bounds {
+        Bounds {
+            disk: self.gate.commands.disk.clone(),
+            authority: self.gate.authority(),
+            holder: self.caller.holder.clone(),
+        }
+    }
+
+    fn tell_of_gap(&self, warning: &str) {
+        if !self.gate.commands.has_told_of_gap.swap(true, Ordering::Relaxed) {
+            self.gate.auditor.warn(warning.into());
         }
     }
 
@@ -146,49 +225,6 @@ impl Pass {
     }
 }
 
-/// What to execute, what to judge, and what to show.
-fn understand(command: Command) -> Result<(Vec<String>, Script, String)> {
-    let words = match &command {
-        Command::Argv(argv) => &argv[..],
-        Command::Script(script) => std::slice::from_ref(script),
-    };
-    if words.is_empty() || words.iter().any(|word| word.contains('\0')) {
-        return Err(Error::invalid("A command needs a program to run, and cannot contain a NUL."));
-    }
-    if words.iter().map(|word| word.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {
-        return Err(Error::invalid("The command is too long. Put it in a file, and run the file."));
-    }
-    Ok(match command {
-        Command::Argv(argv) => {
-            let (script, text) =
-                (Script::from_argv(&argv), shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_default());
-            (argv, script, text)
-        }
-        Command::Script(text) => (vec![shell().into(), "-c".into(), text.clone()], Script::parse(&text), text),
-    })
-}
-
-/// Whether the script deletes, with all beneath it, a folder of the work, a home folder or `/`.
-pub(crate) fn destroys_a_root(authority: &Authority, script: &Script, workdir: &Path) -> bool {
-    let follow = |base: &Path, path: &Path| {
-        let spelled = path.to_string_lossy();
-        // `~name` is somebody's home.
-        let spelled = if spelled.starts_with('~') && !spelled.contains('/') { "~" } else { &spelled };
-        resolve(base, &from_home(spelled), LastLink::Follow).ok()
-    };
-    let is_root = |target: PathBuf| {
-        let is_home =
-            target.parent().is_some_and(|parent| parent == Path::new("/home")) || target == Path::new("/home");
-        is_home
-            || authority
-                .work_folders()
-                .map(PathBuf::from)
-                .chain(reeve_config::user_home())
-                .any(|root| root.starts_with(&target))
-    };
-    script.recursive_deletes().iter().any(|(folder, path)| {
-        // After a `cd` that fails, the script is still where it was.
-        let base = follow(workdir, folder).filter(|base| base.is_dir()).unwrap_or(workdir.into());
-        follow(&base, path).is_some_and(is_root)
-    })
+fn unstarted(error: io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("The command could not be started: {error}."))
 }

@@ -1,14 +1,21 @@
 //! A command that has started.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reeve_broker::process::{Child, Output};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use super::explain::{Scene, Tail};
+use super::network::Visit;
 use super::sweep::Sweep;
-use crate::pass::Journalled;
-use crate::{Error, Result};
+use crate::pass::{Journalled, SharedAftermath};
+use crate::{Error, Gate, Result, lock};
+
+/// How often the timeout is looked at again while the user is being asked.
+const RECHECK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Exit {
@@ -21,37 +28,54 @@ pub enum Exit {
 pub enum ProcessEvent {
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
+    /// What the sandbox kept it from, in sentences, and whether it might be let run outside.
+    Blocked(Vec<String>, bool),
+    /// Some of what it started goes on.
+    Lingering,
     Exited(Exit),
+}
+
+/// All that is known of a command before it starts.
+pub(super) struct Watch {
+    pub gate: Arc<Gate>,
+    pub cancel: CancellationToken,
+    pub aftermath: SharedAftermath,
+    pub timeout: Duration,
+    pub may_linger: bool,
+    pub is_unsandboxed: bool,
+    /// It prints what files hold, which may read like complaints.
+    pub only_looks: bool,
+    pub may_leave: Box<dyn Fn() -> bool + Send + Sync>,
+    pub sweep: Option<Sweep>,
+    pub visit: Option<Arc<Visit>>,
+    pub scene: Option<Scene>,
 }
 
 /// A running command. Dropping it kills the command.
 pub struct Process {
-    child: Child,
-    deadline: Instant,
-    cancel: CancellationToken,
+    running: Option<(Child, Journalled)>,
+    watch: Watch,
+    started: Instant,
+    tail: Tail,
     /// Why it was killed.
     stopped: Option<Exit>,
-    /// What remains to be done when it ends.
-    unfinished: Option<(Journalled, Sweep)>,
+    /// What is still to be told before its exit.
+    last_events: VecDeque<ProcessEvent>,
 }
 
 impl Process {
-    pub(super) fn new(
-        child: Child,
-        timeout: Duration,
-        cancel: CancellationToken,
-        journalled: Journalled,
-        sweep: Sweep,
-    ) -> Self {
-        Self { child, deadline: Instant::now() + timeout, cancel, stopped: None, unfinished: Some((journalled, sweep)) }
+    pub(super) fn new(child: Child, journalled: Journalled, watch: Watch) -> Self {
+        let (tail, last_events) = Default::default();
+        Self { running: Some((child, journalled)), watch, started: Instant::now(), tail, stopped: None, last_events }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.child.write(bytes).map_err(|error| Error::invalid(format!("The command cannot take input: {error}.")))
+        let (child, _) = self.running.as_mut().ok_or_else(|| Error::invalid("The command has ended."))?;
+        child.write(bytes).map_err(|error| Error::invalid(format!("The command cannot take input: {error}.")))
     }
 
     pub fn close_stdin(&mut self) {
-        self.child.close_stdin();
+        self.running.iter_mut().for_each(|(child, _)| child.close_stdin());
     }
 
     pub fn kill(&mut self) {
@@ -61,45 +85,87 @@ impl Process {
     /// Safe to cancel: nothing is lost if the future is dropped.
     pub async fn next(&mut self) -> ProcessEvent {
         loop {
-            let is_running = self.stopped.is_none() && !self.child.has_exited();
+            let deadline = self.deadline();
+            let Some((child, _)) = &mut self.running else {
+                return self
+                    .last_events
+                    .pop_front()
+                    .unwrap_or(ProcessEvent::Exited(self.stopped.unwrap_or(Exit::Killed)));
+            };
+            let is_running = self.stopped.is_none() && !child.has_exited();
             tokio::select! {
                 biased;
-                () = self.cancel.cancelled(), if is_running => self.stop(Exit::Interrupted),
-                () = sleep_until(self.deadline), if is_running => self.stop(Exit::TimedOut),
-                output = self.child.next() => return match output {
-                    Output::Stdout(bytes) => ProcessEvent::Stdout(bytes),
-                    Output::Stderr(bytes) => ProcessEvent::Stderr(bytes),
-                    Output::Exited(code) => ProcessEvent::Exited(self.conclude(Exit::Code(code))),
+                () = self.watch.cancel.cancelled(), if is_running => self.stop(Exit::Interrupted),
+                () = sleep_until(deadline), if is_running => match self.deadline() <= Instant::now() {
+                    true => self.stop(Exit::TimedOut),
+                    false => tokio::time::sleep(RECHECK).await,
+                },
+                output = child.next() => match output {
+                    Output::Stdout(bytes) => return ProcessEvent::Stdout(self.heard(bytes)),
+                    Output::Stderr(bytes) => return ProcessEvent::Stderr(self.heard(bytes)),
+                    Output::Exited(code) => self.conclude(Exit::Code(code)),
                 },
             }
         }
     }
 
+    fn deadline(&self) -> Instant {
+        self.started
+            + self.watch.timeout
+            + self.watch.visit.as_ref().map_or(Duration::ZERO, |visit| visit.time_waited())
+    }
+
+    fn heard(&mut self, bytes: Vec<u8>) -> Vec<u8> {
+        self.tail.push(&bytes);
+        bytes
+    }
+
     fn stop(&mut self, reason: Exit) {
-        if !self.child.has_exited() {
-            self.child.kill();
+        if let Some((child, _)) = self.running.as_ref().filter(|(child, _)| !child.has_exited()) {
+            child.kill();
             self.stopped.get_or_insert(reason);
         }
     }
 
-    fn conclude(&mut self, otherwise: Exit) -> Exit {
-        let exit = self.stopped.unwrap_or(otherwise);
-        if let Some((journalled, sweep)) = self.unfinished.take() {
-            sweep.run();
-            journalled.conclude(match exit {
-                Exit::Code(code) => format!("exit {code}"),
-                Exit::TimedOut => "timed out".into(),
-                Exit::Killed => "killed".into(),
-                Exit::Interrupted => "interrupted".into(),
-            });
+    fn conclude(&mut self, otherwise: Exit) {
+        let Some((child, journalled)) = self.running.take() else { return };
+        let (exit, watch) = (*self.stopped.get_or_insert(otherwise), &mut self.watch);
+        watch.visit.iter().for_each(|visit| visit.over.cancel());
+        // What does not linger is gone after this, and so cannot write behind the sweep.
+        let leftovers = child.into_leftovers().filter(|_| watch.may_linger && matches!(exit, Exit::Code(_)));
+        let commands = &watch.gate.commands;
+        if watch.is_unsandboxed {
+            commands.accept_changes();
         }
-        exit
+        lock(&watch.aftermath)
+            .breaches
+            .extend(watch.sweep.iter().flat_map(Sweep::run).chain(commands.sweep_lingering()));
+        journalled.conclude(match exit {
+            Exit::Code(code) => format!("exit {code}"),
+            Exit::TimedOut => "timed out".into(),
+            Exit::Killed => "killed".into(),
+            Exit::Interrupted => "interrupted".into(),
+        });
+
+        let has_failed = !matches!(exit, Exit::Code(0));
+        let mut blocked = watch.visit.as_ref().map(|visit| visit.refusals()).unwrap_or_default();
+        // A refused host is no reason to leave the sandbox: the user has had their say on it.
+        let has_refusal = !blocked.is_empty();
+        if let Some(scene) = watch.scene.as_ref().filter(|_| has_failed || !watch.only_looks) {
+            blocked.extend(scene.explain(&self.tail, &watch.gate.authority(), has_failed));
+        }
+        if !blocked.is_empty() {
+            self.last_events.push_back(ProcessEvent::Blocked(blocked, !has_refusal && (watch.may_leave)()));
+        }
+        if let Some(leftovers) = leftovers {
+            commands.keep(leftovers, watch.sweep.take());
+            self.last_events.push_back(ProcessEvent::Lingering);
+        }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.kill();
         self.conclude(Exit::Killed);
     }
 }

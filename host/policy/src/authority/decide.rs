@@ -29,6 +29,7 @@ impl Authority {
     /// Every step but the last can only refuse or ask, which is why one more limit never allows more.
     pub fn decide(&self, holder: &Holder, request: Request<'_>) -> Decision {
         let limit = self.check_place(holder, request).or_else(|| self.check_holder(holder, request));
+        let limit = limit.or_else(|| self.require_sandbox().filter(|_| matches!(request, Request::Unsandboxed(_))));
         let limit = limit.or_else(|| self.policies.iter().find_map(|policy| self.check_ceiling(policy, request)));
         limit.unwrap_or_else(|| match (self.restriction(holder, request), self.approval(holder, request)) {
             (Some(restriction), approval) if restriction.verdict >= approval.verdict => restriction,
@@ -94,29 +95,36 @@ impl Authority {
             }
             return (!holder.grant.is_enabled).then(|| not_granted(holder, None));
         }
-        if !self.covers(&holder.needs, request) {
+        // It is the user who names a private host, for a tool that may reach any host.
+        let covers = |held: &[Capability]| {
+            self.covers(held, request)
+                || (matches!(request, Request::Connect { .. }) && held.contains(&Capability::ANY_PUBLIC))
+        };
+        if !covers(&holder.needs) {
             return Some(Decision::deny(Decider::Manifest, "this tool's manifest does not ask for that"));
         }
+        // To narrow what a tool runs in the sandbox is to narrow what it runs outside.
+        if let Request::Unsandboxed(script) = request
+            && let Some(refusal) = self.check_holder(holder, Request::Command { script, can_act: true })
+            && refusal.by == Decider::Grant
+        {
+            return Some(refusal);
+        }
         let is_excepted = holder.grant.except.iter().any(|taken| self.touches(taken, request) != Match::No);
-        (is_excepted || !holder.grant.is_enabled || !self.covers(&holder.grant.capabilities, request)).then(|| {
+        (is_excepted || !holder.grant.is_enabled || !covers(&holder.grant.capabilities)).then(|| {
             let narrowest = self.narrowest(request, &holder.grant.capabilities).and_then(|mut all| all.pop());
             not_granted(holder, narrowest.as_ref().filter(|_| !is_excepted))
         })
     }
 
     fn check_ceiling(&self, policy: &Policy, request: Request<'_>) -> Option<Decision> {
-        if matches!(request, Request::Unsandboxed(_)) && policy.confines_processes() {
-            return Some(Decision::of_policy(
-                policy,
-                "the administrator's policy has limits that only the sandbox can enforce",
-            ));
-        }
         let ceiling = policy.ceiling.as_ref().filter(|ceiling| !self.covers(*ceiling, request))?;
         let is_alike = |capability: &&Capability| match (request, capability) {
             (Request::File(access, _), _) => capability.scope(access).is_some(),
             (Request::Other(wanted), _) => capability.is_same_kind(wanted),
             (Request::Enter(_), Capability::Read(_))
             | (Request::Command { .. }, Capability::Run(_))
+            | (Request::Connect { .. }, Capability::Net(_))
             | (Request::Tool(_), Capability::Tool(_)) => true,
             _ => false,
         };
@@ -141,10 +149,11 @@ impl Authority {
     fn approval(&self, holder: &Holder, request: Request<'_>) -> Decision {
         // The first mode that lets it go ahead unasked.
         let needed = match request {
+            Request::Connect { endpoint, can_act } => return self.connection_approval(holder, endpoint, can_act),
             Request::File(Access::Read, _)
             | Request::Enter(_)
             | Request::Tool(_)
-            | Request::Command { can_write: false, .. } => Mode::ReadOnly,
+            | Request::Command { can_act: false, .. } => Mode::ReadOnly,
             Request::File(Access::Write, path) if self.folder_of(path).is_some() => Mode::Auto,
             Request::Command { .. } | Request::Other(Capability::Use(Feature::MemoryWrite)) => Mode::Auto,
             Request::File(Access::Write, _) | Request::Unsandboxed(_) | Request::Other(Capability::Net(_)) => {
@@ -152,22 +161,34 @@ impl Authority {
             }
             Request::Other(_) => Mode::ReadOnly,
         };
-        if self.mode as u8 >= needed as u8 {
-            return Decision::new(Verdict::Allow, Decider::Mode, format!("the mode `{}` lets it go ahead", self.mode));
+        if self.mode >= needed {
+            return self.mode_allows();
         }
+        let is_leaving = matches!(request, Request::Unsandboxed(_));
         match self.allowing_rule(holder, request) {
             Some(rule) => self.of_rule(rule),
+            None if self.mode == Mode::ReadOnly && is_leaving => {
+                Decision::deny(Decider::Mode, "this run is read-only, and only the sandbox can keep a command so")
+                    .with_remedy("run again with --allow 'unsandboxed:COMMAND'")
+            }
             None if self.mode == Mode::ReadOnly => read_only(),
+            None if is_leaving => Decision::new(Verdict::Ask, Decider::Mode, "no sandbox would confine it"),
             None => Decision::new(Verdict::Ask, Decider::Mode, format!("the mode `{}` asks first", self.mode)),
         }
+    }
+
+    pub(super) fn mode_allows(&self) -> Decision {
+        Decision::new(Verdict::Allow, Decider::Mode, format!("the mode `{}` lets it go ahead", self.mode))
     }
 
     /// A rule among those that together allow the request. Allowing a tool allows what it does,
     /// short of leaving the sandbox.
     pub(super) fn allowing_rule<'a>(&'a self, holder: &'a Holder, request: Request<'_>) -> Option<&'a Rule> {
         let allows_tool = |rule: &&Rule| self.covers([&rule.capability], Request::Tool(&holder.tool));
-        let for_tool =
-            self.allowances(holder).find(allows_tool).filter(|_| !matches!(request, Request::Unsandboxed(_)));
+        let for_tool = self
+            .allowances(holder)
+            .find(allows_tool)
+            .filter(|_| !matches!(request, Request::Unsandboxed(_) | Request::Connect { .. }));
         for_tool.or_else(|| {
             self.covers(self.allowances(holder).map(|rule| &rule.capability), request).then_some(())?;
             let alone = self.allowances(holder).find(|rule| self.covers([&rule.capability], request));
@@ -189,9 +210,15 @@ impl Authority {
         Some(match request {
             Request::File(Access::Read, path) => vec![Capability::Read(exactly(path)?)],
             Request::File(Access::Write, path) => vec![Capability::Write(exactly(path)?)],
-            Request::Command { script, .. } => script.rules_beyond(&prefixes(held.into_iter(), request))?,
+            Request::Command { script, .. } => {
+                script.rules_beyond(&prefixes(held.into_iter(), request), Capability::Run)?
+            }
+            Request::Unsandboxed(script) => {
+                script.rules_beyond(&prefixes(held.into_iter(), request), Capability::Unsandboxed)?
+            }
+            Request::Connect { endpoint, .. } => vec![endpoint.capability().clone()],
             Request::Other(capability) => vec![capability.clone()],
-            Request::Enter(_) | Request::Unsandboxed(_) | Request::Tool(_) => return None,
+            Request::Enter(_) | Request::Tool(_) => return None,
         })
     }
 }

@@ -7,8 +7,10 @@ mod decide;
 mod folders;
 mod links;
 mod mode;
+mod network;
 mod offer;
 mod process;
+mod sandbox;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +20,7 @@ use reeve_types::Decider;
 
 pub use self::folders::{Folder, FolderKind};
 pub use self::mode::Mode;
+pub use self::sandbox::{Passing, SandboxLists};
 use crate::{Capability, Grant, PluginId, Policy, Rule, RuleOrigin, Verdict};
 
 /// The bounds that hold for every tool of a session.
@@ -34,6 +37,7 @@ pub struct Authority {
     pub private: Vec<PathBuf>,
     /// Files that may be read but not changed, since they say what Reeve or git does.
     pub guarded: Vec<PathBuf>,
+    pub sandbox: SandboxLists,
 }
 
 /// One tool of one plugin.
@@ -49,7 +53,7 @@ impl Holder {
     /// A tool that needs, and has, all there is within the folders.
     pub fn unbounded() -> Self {
         let all: Vec<Capability> =
-            ["read:**", "write:**", "run:*", "unsandboxed:*"].iter().flat_map(|text| text.parse()).collect();
+            ["read:**", "write:**", "run:*", "unsandboxed:*", "net:*"].iter().flat_map(|text| text.parse()).collect();
         Self {
             plugin: PluginId { name: String::new(), digest: None },
             tool: String::new(),

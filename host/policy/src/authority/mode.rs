@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// What goes ahead without asking.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+/// What goes ahead without asking, from the least to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub enum Mode {
     /// Reads, and commands that the sandbox keeps from writing. The rest is refused.

@@ -7,25 +7,31 @@ use super::{Authority, Holder, Mode};
 use crate::{Access, Capability, FolderKind, Request, Scope, Script, Verdict};
 
 impl Authority {
-    /// Whether the sandbox should let this command write. Keeping it from writing spares a question.
-    pub fn lets_write(&self, holder: &Holder, script: &Script) -> bool {
-        let is_allowed = || self.allowing_rule(holder, Request::Command { script, can_write: true }).is_some();
+    /// Whether the sandbox should let this command write, and reach the listed hosts. Keeping it
+    /// from both spares a question.
+    pub fn lets_act(&self, holder: &Holder, script: &Script) -> bool {
+        let is_allowed = || self.allowing_rule(holder, Request::Command { script, can_act: true }).is_some();
         let wants = match self.mode {
             Mode::ReadOnly => is_allowed(),
             Mode::Ask => !script.only_looks() || is_allowed(),
             Mode::Auto | Mode::Allow => true,
         };
-        wants && !self.subtrees(holder, Access::Write).is_empty()
+        let has_hosts = holder.has_network() && !self.sandbox.hosts.is_empty();
+        wants && (has_hosts || !self.subtrees(holder, Access::Write).is_empty())
     }
 
     /// The folders that the tool's needs, its grant and every policy all cover entirely.
     pub fn subtrees(&self, holder: &Holder, access: Access) -> Vec<PathBuf> {
         let ceilings = self.policies.iter().filter_map(|policy| {
-            Some(self.tops(policy.ceiling.as_ref()?.iter().chain(&policy.sandbox_writable), access))
+            Some(self.tops(policy.ceiling.as_ref()?.iter().chain(policy.sandbox_writable.iter().flatten()), access))
         });
         let layers = ceilings.chain([self.tops(&holder.grant.capabilities, access)]);
-        let layers = layers.chain([self.work_folders().map(PathBuf::from).collect()]);
-        let mut tops = layers.fold(self.tops(&holder.needs, access), |tops, layer| intersection(&tops, &layer));
+        let covered = layers.fold(self.tops(&holder.needs, access), |tops, layer| intersection(&tops, &layer));
+        let mut tops = intersection(&covered, &self.work_folders().map(PathBuf::from).collect::<Vec<_>>());
+        // Beyond the folders of the work, only what the tool itself could reach unasked.
+        let is_beyond = |top: &PathBuf| self.work_folders().all(|folder| !top.starts_with(folder));
+        let is_open = |top: &PathBuf| self.decide(holder, Request::File(access, top)).verdict == Verdict::Allow;
+        tops.extend(covered.into_iter().filter(is_beyond).filter(is_open));
         let masks = self.masks(holder, access);
         tops.retain(|top| {
             self.check_place(holder, Request::File(access, top)).is_none() && !self.encloses(masks.iter().copied(), top)
@@ -47,12 +53,12 @@ impl Authority {
         let scopes = self
             .policies
             .iter()
-            .flat_map(|policy| &policy.sandbox_writable)
+            .flat_map(|policy| policy.sandbox_writable.iter().flatten())
             .filter_map(|folder| folder.scope(Access::Write));
         scopes.filter(|scope| !scope.is_glob()).map(|scope| scope.anchor(self.workspace())).collect()
     }
 
-    /// The folders of the user's work. Commands read the others as they read the system.
+    /// The folders of the user's work. The others hold what it depends on.
     pub fn work_folders(&self) -> impl Iterator<Item = &Path> {
         let is_work = |kind| !matches!(kind, FolderKind::Dependencies | FolderKind::Skills);
         self.folders.iter().filter(move |folder| is_work(folder.kind)).map(|folder| &*folder.path)

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::{Access, Request, Script};
+use crate::{Access, Endpoint, Request, Script};
 
 const CAPABILITIES: &[&str] = &[
     "read:**",
@@ -69,6 +69,7 @@ fn world(random: &mut Rng) -> (Authority, Holder) {
         mode: random.choice([Mode::ReadOnly, Mode::Ask, Mode::Auto, Mode::Allow]).unwrap(),
         policies: (0..random.usize(..2)).map(|_| policy(random)).collect(),
         rules: verdicts[..random.usize(..=5)].iter().map(|verdict| rule(random, *verdict)).collect(),
+        sandbox: SandboxLists { hosts: vec![("h.example".parse().unwrap(), String::new())], ..SandboxLists::default() },
         ..Authority::default()
     };
     let mut grant = Grant::of(parsed(some(random, 40)));
@@ -86,10 +87,13 @@ fn one_more_policy_or_deny_rule_never_loosens_anything() {
         requests.extend([Request::File(Access::Read, path), Request::File(Access::Write, path), Request::Enter(path)]);
     }
     for script in &scripts {
-        requests.extend([true, false].map(|can_write| Request::Command { script, can_write }));
+        requests.extend([true, false].map(|can_act| Request::Command { script, can_act }));
         requests.push(Request::Unsandboxed(script));
     }
     requests.extend(others.iter().map(Request::Other));
+    let endpoints =
+        ["https://h.example", "http://10.0.0.1"].map(|origin| Endpoint::of(&origin.parse().unwrap()).unwrap());
+    requests.extend(endpoints.iter().map(|endpoint| Request::Connect { endpoint, can_act: true }));
 
     let (mut allowed, mut tightened) = (0, 0);
     for seed in 0..400 {
@@ -114,6 +118,9 @@ fn one_more_policy_or_deny_rule_never_loosens_anything() {
             );
         }
         for access in [Access::Read, Access::Write] {
+            let [was, is] =
+                [&before, &after].map(|authority| authority.may_extend(&holder, access, Path::new("/out/c")));
+            assert!(was || !is, "seed {seed}: commands gained a listed path");
             let earlier = before.subtrees(&holder, access);
             for top in after.subtrees(&holder, access) {
                 assert!(earlier.iter().any(|around| top.starts_with(around)), "seed {seed}: commands gained {top:?}");

@@ -1,5 +1,6 @@
 //! The one grammar of manifests, grants, rules and policy.
 
+mod host;
 mod net;
 mod scope;
 
@@ -9,8 +10,9 @@ use std::str::FromStr;
 
 use reeve_types::text;
 
+pub use self::host::{Endpoint, HostPattern};
 use self::net::NetScope;
-pub(crate) use self::net::Place;
+pub(crate) use self::net::{Place, is_public_address};
 pub use self::scope::Scope;
 
 /// Far longer than any that is written in earnest, and it bounds the work of matching one.
@@ -89,6 +91,13 @@ pub struct InvalidCapability {
 }
 
 impl Capability {
+    pub(crate) const ANY_PUBLIC: Self = Self::Net(NetScope::ANY_PUBLIC);
+
+    /// For a variable that exists, whatever is in its name.
+    pub(crate) fn variable(name: &str) -> Self {
+        Self::Env(Name(name.replace('*', "_")))
+    }
+
     /// Like parsing, but a path may begin with `~/`.
     pub fn parse_at_home(text: &str, home: Option<&Path>) -> Result<Self, InvalidCapability> {
         match (text.trim().split_once(":~/"), home.and_then(Path::to_str).and_then(Scope::exactly)) {

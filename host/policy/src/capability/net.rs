@@ -22,6 +22,8 @@ pub enum Place {
 }
 
 impl NetScope {
+    pub(super) const ANY_PUBLIC: Self = Self { methods: Vec::new(), place: Place::AnyPublic };
+
     pub(super) fn parse(text: &str) -> Result<Self, String> {
         let mut words: Vec<&str> = text.split_whitespace().collect();
         let place = Place::parse(words.pop().unwrap_or_default())?;
@@ -86,13 +88,16 @@ fn origin(url: &Url) -> (&str, Option<&str>, Option<u16>) {
 
 /// By its spelling alone. Whoever connects must judge the address that a name resolves to as well.
 fn is_public(url: &Url) -> bool {
-    let address = match url.host() {
-        Some(Host::Ipv4(address)) => IpAddr::from(address),
-        Some(Host::Ipv6(address)) => address.to_canonical(),
-        Some(Host::Domain(name)) => return name.trim_end_matches('.').rsplit('.').next() != Some("localhost"),
-        None => return false,
-    };
-    match address {
+    match url.host() {
+        Some(Host::Ipv4(address)) => is_public_address(address.into()),
+        Some(Host::Ipv6(address)) => is_public_address(address.into()),
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() != Some("localhost"),
+        None => false,
+    }
+}
+
+pub(crate) fn is_public_address(address: IpAddr) -> bool {
+    match address.to_canonical() {
         IpAddr::V4(address) => is_public_v4(address),
         // All of the global unicast range, and nothing else.
         IpAddr::V6(address) => address.segments()[0] & 0xe000 == 0x2000,

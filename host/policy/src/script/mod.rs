@@ -58,6 +58,19 @@ const WITH_SUBCOMMANDS: &[&str] = &[
 ];
 const RUNNING_SUBCOMMANDS: &[&str] = &["run", "exec", "x", "dlx"];
 
+/// What needs no sandbox, each with the only arguments that it may have.
+const HARMLESS: &[(&str, Option<&[&str]>)] = &[
+    ("date", Some(&[])),
+    ("echo", None),
+    ("ls", Some(&["-1", "-a", "-l", "-al", "-la"])),
+    ("pwd", Some(&[])),
+    ("true", None),
+    ("uname", None),
+    ("whoami", Some(&[])),
+];
+
+type RuleKind = fn(Vec<String>) -> Capability;
+
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     parts: Vec<Part>,
@@ -103,7 +116,7 @@ impl Script {
     }
 
     /// Whether it would do its job in a sandbox that lets it write nothing.
-    pub(crate) fn only_looks(&self) -> bool {
+    pub fn only_looks(&self) -> bool {
         let looks = |part: &Part| {
             let is_known = LOOKING.iter().any(|known| part.begins_with(known.split(' ')));
             let is_searching = part.begins_with(["grep"]) || part.begins_with(["rg"]);
@@ -112,11 +125,21 @@ impl Script {
         !self.is_opaque && self.parts.iter().all(|part| part.is_plain_cd() || looks(part))
     }
 
+    /// Whether it can neither read a file nor change anything, even with no sandbox.
+    pub fn is_harmless(&self) -> bool {
+        let is_harmless = |part: &Part| {
+            let is_only = |allowed: &[&str]| part.words[1..].iter().all(|word| allowed.contains(&word.text.as_str()));
+            part.words.iter().all(|word| word.is_literal)
+                && HARMLESS.iter().any(|(program, allowed)| part.begins_with([*program]) && allowed.is_none_or(is_only))
+        };
+        !self.is_opaque && self.parts.iter().all(is_harmless)
+    }
+
     /// The narrowest useful rules that would cover what `prefixes` do not, if any could.
-    pub(crate) fn rules_beyond(&self, prefixes: &[&[String]]) -> Option<Vec<Capability>> {
+    pub(crate) fn rules_beyond(&self, prefixes: &[&[String]], kind: RuleKind) -> Option<Vec<Capability>> {
         let mut rules = Vec::new();
         for part in self.uncovered(prefixes) {
-            let rule = part.rule()?;
+            let rule = part.rule(kind)?;
             if !rules.contains(&rule) {
                 rules.push(rule);
             }
@@ -182,7 +205,7 @@ impl Part {
         if wanted.is_empty() { Match::Yes } else { best }
     }
 
-    fn rule(&self) -> Option<Capability> {
+    fn rule(&self, kind: RuleKind) -> Option<Capability> {
         let is_name =
             |index: usize| self.words.get(index).is_some_and(|word| word.text.starts_with(char::is_alphabetic));
         let length = match &self.words[..] {
@@ -199,7 +222,7 @@ impl Part {
             all => all.len(),
         };
         let words = self.words[..length].iter().map(|word| word.is_literal.then(|| word.text.clone()));
-        let rule = Capability::Run(words.collect::<Option<Vec<_>>>().filter(|words| !words.is_empty())?);
+        let rule = kind(words.collect::<Option<Vec<_>>>().filter(|words| !words.is_empty())?);
         // Only a rule that means the same once it is saved.
         rule.to_string().parse().ok().filter(|saved| *saved == rule)
     }

@@ -139,7 +139,7 @@ fn a_suggested_rule_is_no_wider_than_its_job() {
         ("make test > log", None),
         ("cat x | bash", None),
     ] {
-        let rules = Script::parse(source).rules_beyond(&[]);
+        let rules = Script::parse(source).rules_beyond(&[], Capability::Run);
         let shown = rules.map(|rules| rules.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
         assert_eq!(shown.as_deref(), expected, "{source}");
     }

@@ -18,6 +18,8 @@ impl wit::Host for State {
             workdir: request.workdir,
             timeout: request.timeout_ms.map(Duration::from_millis),
             pipes: gate::Pipes { stdin: request.stdin, merge_output: request.merge_output },
+            unsandboxed: request.unsandboxed,
+            may_linger: request.linger,
         };
         let too_many = |_| wasmtime::format_err!("it went over its limit of {} commands at once", limits::PROCESSES);
         let spawned = self.enter()?.spawn(request).await;
@@ -55,6 +57,10 @@ impl wit::HostChild for State {
             None => wit::Event::Pending,
             Some(ProcessEvent::Stdout(bytes)) => wit::Event::Stdout(bytes),
             Some(ProcessEvent::Stderr(bytes)) => wit::Event::Stderr(bytes),
+            Some(ProcessEvent::Blocked(what, may_leave)) => {
+                wit::Event::Blocked(wit::Blocked { what, may_leave, extra: None })
+            }
+            Some(ProcessEvent::Lingering) => wit::Event::Lingering,
             Some(ProcessEvent::Exited(exit)) => wit::Event::Exited(match exit {
                 gate::Exit::Code(code) => wit::Exit::Code(code),
                 gate::Exit::TimedOut => wit::Exit::TimedOut,

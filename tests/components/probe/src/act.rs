@@ -14,6 +14,7 @@ pub struct Act {
     argv: Option<Vec<String>>,
     script: Option<String>,
     stdin: Option<String>,
+    unsandboxed: Option<String>,
     /// Starts the command this many times, and waits for the last.
     copies: Option<u32>,
     /// Kills the command once it has been quiet for this long.
@@ -68,7 +69,12 @@ fn change(Edit { path, digest, write, offset, move_to }: Edit) -> Change {
 }
 
 fn run(command: Command, act: &Act) -> Result<String> {
-    let request = Request { stdin: act.stdin.is_some(), merge_output: false, ..Request::new(command) };
+    let request = Request {
+        stdin: act.stdin.is_some(),
+        merge_output: false,
+        unsandboxed: act.unsandboxed.clone(),
+        ..Request::new(command)
+    };
     let _others = (1..act.copies.unwrap_or(1)).map(|_| process::spawn(&request)).collect::<Vec<_>>();
     let child = process::spawn(&request)?;
     if let Some(input) = &act.stdin {
@@ -84,6 +90,7 @@ fn run(command: Command, act: &Act) -> Result<String> {
                 let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
                 return Ok(format!("{exit:?} out={stdout} err={stderr}"));
             }
+            Event::Blocked(_) | Event::Lingering => {}
             Event::Pending | Event::Other(_) => child.kill(),
         }
     }

@@ -9,21 +9,23 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::{Confinement, shell};
-use crate::process::{Child, Pipes};
+use super::Mounts;
+use crate::process::{Child, Launch, Pipes};
+use crate::sandbox::shell;
 
 /// Tells a file from one that has since taken its name, and perhaps its inode number.
 type Identity = Option<(u64, u64, Option<SystemTime>)>;
 
 pub struct Standby {
     child: Child,
-    confinement: Confinement,
+    mounts: Mounts,
+    environment: Vec<(OsString, OsString)>,
     mounted: Vec<Identity>,
 }
 
 /// The shell that waits. `sh` starts in half the time of bash, but may drop variables whose names
 /// it could not use itself. In POSIX mode bash reads no start-up file.
-pub fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
+fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
     let is_plain = |name: &[u8]| {
         !name.first().is_some_and(u8::is_ascii_digit)
             && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
@@ -36,20 +38,21 @@ pub fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
 }
 
 impl Standby {
+    /// Makes one that suits commands like `launch`.
     pub fn start(
-        confinement: &Confinement,
-        launcher: &[String],
-        spawn: impl Fn(&Path, &[String], &Pipes) -> io::Result<Child>,
+        mounts: &Mounts,
+        launch: Launch<'_>,
+        spawn: impl Fn(Launch<'_>) -> io::Result<Child>,
     ) -> io::Result<Self> {
-        let mounted = identities(confinement);
-        let child = spawn(Path::new("/"), launcher, &Pipes { stdin: true, merge_output: true })?;
-        Ok(Self { child, confinement: confinement.clone(), mounted })
+        let (mounted, pipes) = (identities(mounts), Pipes { stdin: true, merge_output: true });
+        let child = spawn(Launch { argv: &launcher(launch.environment), workdir: Path::new("/"), pipes, ..launch })?;
+        Ok(Self { child, mounts: mounts.clone(), environment: launch.environment.into(), mounted })
     }
 
     /// A mount guards a file and not its name, so one that was replaced calls for a new sandbox.
-    pub fn if_fit_for(mut self, confinement: &Confinement) -> Option<Self> {
-        (self.confinement == *confinement && self.mounted == identities(confinement) && self.child.is_running())
-            .then_some(self)
+    pub fn if_fit_for(self, mounts: &Mounts, launch: Launch<'_>) -> Option<Self> {
+        let is_alike = self.mounts == *mounts && self.environment == launch.environment;
+        (is_alike && self.mounted == identities(mounts) && self.child.keeper.has_processes()).then_some(self)
     }
 
     pub fn run(mut self, workdir: &str, argv: &[String]) -> io::Result<Child> {
@@ -63,11 +66,9 @@ impl Standby {
     }
 }
 
-fn identities(
-    Confinement { folders, readable, writable, read_only, hidden, temporary }: &Confinement,
-) -> Vec<Identity> {
-    let paths = [folders, readable, writable, read_only, hidden].into_iter().flatten().chain([temporary]);
-    paths.map(|path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()))).collect()
+fn identities(mounts: &Mounts) -> Vec<Identity> {
+    let identify = |path: &Path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()));
+    mounts.files().map(identify).collect()
 }
 
 /// Within single quotes nothing is special but the quote itself.

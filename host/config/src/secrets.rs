@@ -1,0 +1,166 @@
+//! Tells variables and lines of configuration that look as if they held a secret.
+
+use std::ffi::OsString;
+
+use crate::{Config, Secret, environment};
+
+/// As whole words of a name, so that `AUTHOR` and `TOKENIZERS` are left alone.
+const SECRET_WORDS: [&str; 12] =
+    ["AUTH", "AUTHORIZATION", "COOKIE", "CREDS", "DSN", "JWT", "KEY", "PASS", "PAT", "PWD", "SECRETS", "WEBHOOK"];
+/// At the end of any word, as in `PGPASSWORD` and `_authToken`.
+const SECRET_ENDINGS: [&str; 11] = [
+    "ACCESSKEY",
+    "APIKEY",
+    "CREDENTIAL",
+    "CREDENTIALS",
+    "PASSPHRASE",
+    "PASSWD",
+    "PASSWORD",
+    "PRIVATEKEY",
+    "SECRET",
+    "SECRETKEY",
+    "TOKEN",
+];
+const INNOCENT_NAMES: [&str; 2] = ["PWD", "SSH_AUTH_SOCK"];
+/// How the tokens of well-known services begin.
+const TOKEN_PREFIXES: [&str; 16] = [
+    "AIza",
+    "AKIA",
+    "ASIA",
+    "eyJ",
+    "gho_",
+    "ghp_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "hf_",
+    "pypi-",
+    "sk-",
+    "sk_live_",
+    "xoxb-",
+    "xoxp-",
+];
+const MIN_TOKEN_BYTES: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrecy {
+    Plain,
+    /// It looks like a secret.
+    Likely,
+    /// It is a provider's key, Reeve's own, or from the home's `.env`.
+    Certain,
+}
+
+pub struct Variable {
+    pub name: OsString,
+    pub value: OsString,
+    pub secrecy: Secrecy,
+}
+
+/// The variables that commands could be given, still to be judged.
+pub struct Variables {
+    keys: Vec<Secret>,
+    key_names: Vec<String>,
+    from_file: Vec<(OsString, OsString)>,
+}
+
+impl Config {
+    #[doc(hidden)]
+    pub fn variables(&self) -> Variables {
+        let providers = || self.settings.providers.iter();
+        let templates = providers().filter_map(|(_, settings)| settings.api_key.as_deref());
+        let from_file = self.environment.iter().filter(|(name, _)| std::env::var_os(name).is_none());
+        Variables {
+            keys: providers().filter_map(|(name, settings)| self.key(name, settings).ok()?).collect(),
+            key_names: templates.flat_map(environment::names).map(String::from).collect(),
+            from_file: from_file.map(|(name, value)| (name.into(), value.into())).collect(),
+        }
+    }
+}
+
+impl Variables {
+    pub fn judge(&self) -> impl Iterator<Item = Variable> {
+        let own = std::env::vars_os().map(|(name, value)| {
+            let secrecy = self.secrecy(&name.to_string_lossy(), &value.to_string_lossy());
+            Variable { name, value, secrecy }
+        });
+        own.chain(self.from_file.iter().cloned().map(|(name, value)| Variable {
+            name,
+            value,
+            secrecy: Secrecy::Certain,
+        }))
+    }
+
+    fn secrecy(&self, name: &str, value: &str) -> Secrecy {
+        if name.starts_with("REEVE_")
+            || self.key_names.iter().any(|key| key == name)
+            || self.keys.iter().any(|key| key.is_within(value))
+        {
+            Secrecy::Certain
+        } else if is_secret_name(name) || is_secret_value(value) {
+            Secrecy::Likely
+        } else {
+            Secrecy::Plain
+        }
+    }
+}
+
+/// Of a file such as `.npmrc`, `.gitconfig` or Maven's `settings.xml`.
+pub fn is_secret_line(line: &str) -> bool {
+    // Git names its helpers under this heading, and a heading holds nothing.
+    let name = line.split(['=', '>']).next().filter(|name| !name.trim_start().starts_with(['[', '#', ';']));
+    let name = name.map(|name| name.split_once(": ").map_or(name, |(name, _)| name));
+    is_secret_value(line) || name.is_some_and(|name| name.len() < line.len() && is_secret_name(name))
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let is_secret =
+        |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    let words = name.split(|letter: char| !letter.is_ascii_alphabetic());
+    !INNOCENT_NAMES.contains(&name.as_str()) && !name.starts_with("GIT_CONFIG_KEY_") && words.into_iter().any(is_secret)
+}
+
+fn is_secret_value(value: &str) -> bool {
+    let has_password = |rest: &str| {
+        let user = rest.split(['/', ' ', '"']).next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
+        user.is_some_and(|user| user.contains(':') || user.len() >= MIN_TOKEN_BYTES)
+    };
+    let is_token = |word: &str| {
+        word.len() >= MIN_TOKEN_BYTES
+            && !word.contains('/')
+            && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+    };
+    let lower = value.to_ascii_lowercase();
+    value.split("://").skip(1).any(has_password)
+        || value.split([' ', '=', '"', '\'']).any(is_token)
+        || ["private key-----", "password=", "authorization:", "accountkey="].iter().any(|mark| lower.contains(mark))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_secret_by_its_name_or_its_value() {
+        for (line, expected) in [
+            ("//registry.example/:_authToken=abc", true),
+            ("_auth = abc", true),
+            ("npmAuthToken: abc", true),
+            ("  <password>abc</password>", true),
+            ("token = \"abc\"", true),
+            ("index-url = https://me:abc@index.example/simple", true),
+            ("[url \"https://0123456789abcdefghijklmn@host.example/\"]", true),
+            ("\textraheader = AUTHORIZATION: basic abc", true),
+            ("registry=https://registry.example/", false),
+            ("[credential \"https://host.example\"]", false),
+            ("\tsigningkey = ABCDEF", false),
+            ("\tinsteadOf = ssh://git@host.example/", false),
+            ("# put your token = here", false),
+            ("author = A. Key", false),
+        ] {
+            assert_eq!(is_secret_line(line), expected, "{line}");
+        }
+    }
+}

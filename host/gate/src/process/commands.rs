@@ -1,0 +1,120 @@
+//! What a session's commands share.
+
+use std::collections::{HashMap, VecDeque, hash_map};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use reeve_broker::files::{Root, Scanner};
+use reeve_broker::process::Leftovers;
+use reeve_config::Variables;
+use tempfile::TempDir;
+
+use super::enclosure::Choosing;
+use super::environment::Environment;
+use super::machine::Machine;
+use super::network::Loopback;
+use super::sweep::{Breach, Sweep};
+use crate::lock;
+
+/// Bounds what a long session leaves running. The oldest is stopped.
+const MAX_LINGERING: usize = 16;
+
+/// What must outlive the gate, to sweep up after its last process.
+pub struct Disk {
+    pub root: Arc<Root>,
+    /// One for each set of globs that has been looked for.
+    pub scanners: Mutex<HashMap<String, Scanner>>,
+}
+
+/// What a command left running, and what must be watched for as long as it runs.
+struct Lingering {
+    leftovers: Option<Leftovers>,
+    sweep: Option<Sweep>,
+}
+
+pub struct Commands {
+    pub(super) disk: Arc<Disk>,
+    pub(crate) enclosure: Choosing,
+    pub(super) variables: Variables,
+    /// The git folders elsewhere that the folders of the work belonged to when the session began.
+    pub(super) repositories: Vec<(PathBuf, PathBuf)>,
+    pub(super) has_told_of_gap: AtomicBool,
+    machine: OnceLock<Machine>,
+    lingering: Mutex<VecDeque<Lingering>>,
+    /// By plugin and tool. A shared one would let plugins pass data round their capabilities.
+    pub(super) environments: Mutex<HashMap<(String, String), Arc<Environment>>>,
+    /// The same, and by whether commands can act.
+    pub(super) loopbacks: Mutex<HashMap<(String, String, bool), Arc<Loopback>>>,
+    /// Each plugin's own.
+    temporary: Mutex<HashMap<String, TempDir>>,
+}
+
+impl Commands {
+    pub fn new(
+        root: Arc<Root>,
+        enclosure: Choosing,
+        variables: Variables,
+        repositories: Vec<(PathBuf, PathBuf)>,
+    ) -> Self {
+        let (has_told_of_gap, machine, lingering, environments, loopbacks, temporary) = Default::default();
+        let disk = Arc::new(Disk { root, scanners: Mutex::default() });
+        Self {
+            disk,
+            enclosure,
+            variables,
+            repositories,
+            has_told_of_gap,
+            machine,
+            lingering,
+            environments,
+            loopbacks,
+            temporary,
+        }
+    }
+
+    pub(super) fn machine(&self) -> &Machine {
+        self.machine.get_or_init(Machine::survey)
+    }
+
+    pub(super) fn temporary_folder(&self, plugin: &str) -> io::Result<PathBuf> {
+        let mut folders = lock(&self.temporary);
+        let folder = match folders.entry(plugin.into()) {
+            hash_map::Entry::Occupied(folder) => folder.into_mut(),
+            hash_map::Entry::Vacant(slot) => slot.insert(
+                tempfile::Builder::new().prefix("reeve-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?,
+            ),
+        };
+        folder.path().canonicalize()
+    }
+
+    pub(super) fn keep(&self, leftovers: Leftovers, sweep: Option<Sweep>) {
+        let mut lingering = lock(&self.lingering);
+        lingering.push_front(Lingering { leftovers: Some(leftovers), sweep });
+        lingering.iter_mut().skip(MAX_LINGERING).for_each(|oldest| oldest.leftovers = None);
+    }
+
+    /// Takes back what lingering processes have written although they may not.
+    pub(super) fn sweep_lingering(&self) -> Vec<Breach> {
+        let mut breaches = Vec::new();
+        lock(&self.lingering).retain(|Lingering { leftovers, sweep }| {
+            let is_running = leftovers.as_ref().is_some_and(Leftovers::are_running);
+            breaches.extend(sweep.iter().flat_map(Sweep::run));
+            is_running
+        });
+        breaches
+    }
+
+    /// What a command outside the sandbox has changed is not theirs to answer for.
+    pub(super) fn accept_changes(&self) {
+        lock(&self.lingering).iter_mut().filter_map(|lingering| lingering.sweep.as_mut()).for_each(Sweep::start_afresh);
+    }
+
+    /// Stops all that lingers.
+    pub(crate) fn close(&self) -> Vec<Breach> {
+        lock(&self.lingering).iter_mut().for_each(|lingering| lingering.leftovers = None);
+        self.sweep_lingering()
+    }
+}
