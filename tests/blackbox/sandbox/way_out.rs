@@ -44,7 +44,7 @@ fn a_blocked_push_is_rerun_outside_and_the_answer_saved_for_its_prefix(backend: 
     again.ok();
     other.is_denied_by("approval");
     joined.is_denied_by("approval");
-    assert_contains(&world.reeve(&["inspect", "audit"]).stdout, "unsandboxed:git push -q origin main:side");
+    assert_contains(&world.reeve(&["inspect", "audit"]).stdout, "unsandboxed git push -q origin main:side");
 }
 
 #[test]
