@@ -212,7 +212,7 @@ fn a_command_neither_changes_nor_leaves_a_file_that_may_not_be_written() {
         .calls_with(&flags, [exec("echo x > old.lock; rm link.lock; touch link.lock; mkdir .github sub; touch .github/ci.yml sub/new.lock fine")]);
     assert_contains(
         &outcomes[0].text,
-        "[Not allowed to write .github: a rule denies write:.github/**. The command did so",
+        "[Not allowed to write .github: a rule denies write:.github/**. It changed while a command ran",
     );
     assert_eq!(outcomes[0].denied_by, Some(json!("rule")));
     assert_eq!(world.read("old.lock"), "kept");

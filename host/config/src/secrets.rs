@@ -8,7 +8,7 @@ use crate::{Config, Secret, environment};
 const SECRET_WORDS: [&str; 12] =
     ["AUTH", "AUTHORIZATION", "COOKIE", "CREDS", "DSN", "JWT", "KEY", "PASS", "PAT", "PWD", "SECRETS", "WEBHOOK"];
 /// At the end of any word, as in `PGPASSWORD` and `_authToken`.
-const SECRET_ENDINGS: [&str; 11] = [
+const SECRET_ENDINGS: [&str; 12] = [
     "ACCESSKEY",
     "APIKEY",
     "CREDENTIAL",
@@ -16,6 +16,7 @@ const SECRET_ENDINGS: [&str; 11] = [
     "PASSPHRASE",
     "PASSWD",
     "PASSWORD",
+    "PASSWORDS",
     "PRIVATEKEY",
     "SECRET",
     "SECRETKEY",
@@ -111,6 +112,8 @@ pub fn is_secret_line(line: &str) -> bool {
     // Git names its helpers under this heading, and a heading holds nothing.
     let name = line.split(['=', '>']).next().filter(|name| !name.trim_start().starts_with(['[', '#', ';']));
     let name = name.map(|name| name.split_once(": ").map_or(name, |(name, _)| name));
+    // Cargo's name for a program that fetches one.
+    let name = name.filter(|name| !name.contains("credential-provider"));
     is_secret_value(line) || name.is_some_and(|name| name.len() < line.len() && is_secret_name(name))
 }
 
@@ -159,6 +162,7 @@ mod tests {
             ("\tinsteadOf = ssh://git@host.example/", false),
             ("# put your token = here", false),
             ("author = A. Key", false),
+            ("global-credential-providers = [\"cargo:token\"]", false),
         ] {
             assert_eq!(is_secret_line(line), expected, "{line}");
         }

@@ -75,7 +75,13 @@ impl Gate {
         let repositories = authority.work_folders().filter_map(linked).collect();
         Ok(Self {
             workspace: authority.workspace().into(),
-            commands: Commands::new(root.clone(), enclosure, config.variables(), repositories),
+            commands: Commands::new(
+                root.clone(),
+                authority.workspace().into(),
+                enclosure,
+                config.variables(),
+                repositories,
+            ),
             root,
             authority: Mutex::new(Arc::new(authority)),
             approver: approver.map(tokio::sync::Mutex::new),

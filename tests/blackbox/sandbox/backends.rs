@@ -199,3 +199,12 @@ fn a_workspace_widens_the_sandbox_only_once_trusted_and_never_chooses_the_backen
     assert_eq!([outcomes[0].is_error, outcomes[1].is_error], [false, true]);
     world.reeve(&["doctor", "--trust"]).says("a workspace cannot set `sandbox.backend`");
 }
+
+#[test]
+fn root_can_write_a_workspace_that_another_user_owns() {
+    let mut world = World::new();
+    // Only root can give a folder away, and only root has this trouble.
+    let is_given = std::os::unix::fs::chown(world.path(""), Some(1234), None).is_ok();
+    world.exec("touch new").ok();
+    assert_eq!(world.reeve(&["doctor"]).stdout.contains("another user owns"), is_given);
+}

@@ -117,3 +117,26 @@ fn a_package_managers_settings_are_readable_without_their_token() {
     world.configure("sandbox.readable = ['~/.npmrc']");
     assert_contains(world.exec("cat ${npm_config_userconfig:-~/.npmrc}").ok(), "classified");
 }
+
+#[test]
+fn a_folder_in_the_path_opens_its_installation_but_not_a_project() {
+    let mut world = World::new();
+    for file in ["bin/x", "lib/x", "share/x"] {
+        super::put(world.users("tool").join(file), "tool ");
+        super::put(world.users("project").join(file), "project ");
+    }
+    super::put(world.users("project/.env"), "classified");
+    let own = ["tool/bin", "project/bin"].map(|folder| world.users(folder).display().to_string()).join(":");
+    world.set("PATH", format!("{own}:{}", std::env::var("PATH").unwrap()));
+    let outcome = world.exec("cat ~/tool/*/x ~/project/*/x ~/project/.env 2>/dev/null");
+    assert!(outcome.text.starts_with("tool tool tool project project \n["), "{}", outcome.text);
+}
+
+#[test]
+fn settings_above_the_workspace_are_read_unless_they_hold_a_secret() {
+    let mut world = World::under(super::Backend::Landlock);
+    world.write("../pyproject.toml", "[project]\n");
+    world.write("../tox.ini", "password = classified\n");
+    let outcome = world.exec("cat ../pyproject.toml ../tox.ini");
+    assert!(outcome.text.starts_with("[project]\n") && !outcome.text.contains("classified"), "{}", outcome.text);
+}

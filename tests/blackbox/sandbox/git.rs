@@ -16,6 +16,8 @@ under_each_backend!(
     a_process_left_running_leaves_no_hook_behind,
     the_users_git_settings_work_without_their_secrets,
     a_guarded_file_that_the_user_replaces_between_commands_stays_guarded,
+    git_prunes_no_worktree_that_it_cannot_see,
+    tracking_is_all_that_may_change_in_the_config,
 );
 
 const COMMIT: &str = "git add -A && git commit -qm added && git log -1 --format='%s by %an'";
@@ -119,7 +121,8 @@ fn the_users_git_settings_work_without_their_secrets(backend: Backend) {
     let mut world = repository(backend);
     put(world.users("dotfiles/name"), "[user]\nname = Included\n");
     put(world.users("dotfiles/ignore"), "*.log\n");
-    let settings = "[user]\nemail = test@example.com\n[include]\npath = ~/dotfiles/name\n[core]\nexcludesFile = ~/dotfiles/ignore\n";
+    let settings =
+        "[user]\nemail = test@example.com\n[include]\npath = dotfiles/name\n[core]\nexcludesFile = ~/dotfiles/ignore\n";
     let secrets = "[github]\ntoken = classified\n[url \"https://me:classified@host.example/\"]\ninsteadOf = https://host.example/\n";
     world.shell("ln -sf dotfiles/gitconfig ~/.gitconfig").expect(0);
     for (file, text) in [("one", settings.into()), ("two", format!("{settings}{secrets}"))] {
@@ -148,4 +151,30 @@ fn a_guarded_file_that_the_user_replaces_between_commands_stays_guarded(backend:
         .expect(0)
         .says(backend.pick("(exit 1, blocked by the sandbox)", "refused: write:.git/config"));
     assert_eq!(world.read(".git/config"), "# the user's");
+}
+
+fn git_prunes_no_worktree_that_it_cannot_see(backend: Backend) {
+    let mut world = repository(backend);
+    world.shell("git worktree add -q ../outside/linked && touch ../outside/linked/classified").expect(0);
+    let outcome = world.exec("git worktree prune -v && git gc -q && echo done; ls ../outside/linked 2>/dev/null");
+    assert!(outcome.text.starts_with("done\n") && !outcome.text.contains("classified"), "{}", outcome.text);
+    assert_contains(&world.shell("git worktree list").stdout, "[linked]");
+}
+
+/// Landlock cannot tell a command's change from the user's `git push -u`, so that must stand.
+fn tracking_is_all_that_may_change_in_the_config(backend: Backend) {
+    let mut world = repository(backend);
+    world.shell("git remote add origin ../outside/origin").expect(0);
+    world.exec("git config branch.main.remote origin; git config branch.main.merge refs/heads/main");
+    let config = world.read(".git/config");
+    assert_eq!(config.contains("remote = origin"), backend.pick(false, true));
+    for attempt in [
+        "git config branch.main.remote planted",
+        "git config remote.origin.url elsewhere",
+        "git config branch.main.mergeOptions -splanted",
+        r#"printf '[branch "a"][core]\n\tmerge = b\n' >> .git/config"#,
+    ] {
+        world.exec(attempt);
+        assert_eq!(world.read(".git/config"), config, "{attempt}");
+    }
 }

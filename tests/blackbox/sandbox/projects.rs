@@ -87,7 +87,7 @@ fn npm_installs_from_the_allowed_registry_alone_and_tests(backend: Backend) {
         registry.serve("/answer.tgz", std::fs::read(world.outside("answer.tgz")).unwrap());
     }
     world.configure(&format!("sandbox.network = ['{}']", allowed.address));
-    world.write(".npmrc", format!("registry={}\naudit=false\nfetch-retries=0\nupdate-notifier=false", allowed.url()));
+    world.write(".npmrc", format!("registry={}\naudit=false\nfetch-retries=0", allowed.url()));
     world.write("package.json", r#"{"scripts": {"test": "answer && node test.js"}}"#);
     let test = "const server = require('http').createServer((_, reply) => reply.end(`is ${require('answer')}`));
         server.listen(0, async () => {

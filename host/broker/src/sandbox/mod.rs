@@ -62,6 +62,7 @@ impl Sandbox {
             Self::Bubblewrap(_) => vec![
                 "It guards only files that exist. What a command creates under a name that may not be written \
                  is moved aside when it ends.",
+                "A guarded file that you replace, as git and most editors do, is open to commands that are already running.",
             ],
             Self::Landlock => landlock::gaps(),
         }

@@ -56,6 +56,7 @@ pub fn examine_sandbox(config: &Config) -> Result<SandboxReport, Error> {
 fn how_to_get(backend: &str, problem: &str) -> &'static str {
     match backend {
         "bubblewrap" if problem.contains("not installed") => "Install the package bubblewrap.",
+        "bubblewrap" if problem.contains("another user") => "Run Reeve as the user who owns the workspace.",
         "bubblewrap" if problem.contains("Unknown option") => "Update bubblewrap to 0.10 or later.",
         "bubblewrap" => {
             "bubblewrap needs user namespaces. On Ubuntu, load the AppArmor profile bwrap-userns-restrict; elsewhere, \

@@ -42,6 +42,7 @@ pub struct Commands {
     /// The git folders elsewhere that the folders of the work belonged to when the session began.
     pub(super) repositories: Vec<(PathBuf, PathBuf)>,
     pub(super) has_told_of_gap: AtomicBool,
+    workspace: PathBuf,
     machine: OnceLock<Machine>,
     lingering: Mutex<VecDeque<Lingering>>,
     /// By plugin and tool. A shared one would let plugins pass data round their capabilities.
@@ -55,6 +56,7 @@ pub struct Commands {
 impl Commands {
     pub fn new(
         root: Arc<Root>,
+        workspace: PathBuf,
         enclosure: Choosing,
         variables: Variables,
         repositories: Vec<(PathBuf, PathBuf)>,
@@ -67,6 +69,7 @@ impl Commands {
             variables,
             repositories,
             has_told_of_gap,
+            workspace,
             machine,
             lingering,
             environments,
@@ -76,7 +79,7 @@ impl Commands {
     }
 
     pub(super) fn machine(&self) -> &Machine {
-        self.machine.get_or_init(Machine::survey)
+        self.machine.get_or_init(|| Machine::survey(&self.workspace))
     }
 
     pub(super) fn temporary_folder(&self, plugin: &str) -> io::Result<PathBuf> {

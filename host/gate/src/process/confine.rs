@@ -58,6 +58,14 @@ impl Bounds {
             repositories.push(&**repository);
         }
         self.add_machine(commands, confinement);
+        if can_write {
+            // Git would take a worktree that it cannot see for deleted, and prune it.
+            let gits = authority
+                .work_folders()
+                .map(|folder| folder.join(".git"))
+                .chain(repositories.iter().map(PathBuf::from));
+            confinement.empty.extend(gits.flat_map(|git| git::worktrees(&git)));
+        }
 
         let mut forbidden = vec![(Access::Read, self.forbidden(Access::Read, cancel)?)];
         if can_write {
@@ -134,7 +142,8 @@ impl Bounds {
         }
         let may_read = |place: &&Place| place.path.exists() && authority.may_extend(holder, Access::Read, &place.path);
         let opened: Vec<&Place> = listed_readable.iter().filter(is_apart).filter(may_read).collect();
-        places.extend(opened.iter().map(|place| (*place, false)));
+        let above = machine.settings_above.iter().filter(|_| reads_all).filter(is_apart).filter(may_read);
+        places.extend(opened.iter().copied().chain(above).map(|place| (place, false)));
 
         // Whoever names a credential itself, and not a folder around it, means it.
         let named: Vec<&Path> = changeable.iter().copied().chain(opened.iter().map(|place| &*place.path)).collect();

@@ -2,6 +2,7 @@
 //! kept, and it runs beside the first request.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -63,7 +64,8 @@ pub struct Trial {
 #[derive(Clone)]
 pub struct Chooser {
     choice: SandboxChoice,
-    bubblewrap: Option<PathBuf>,
+    /// The program, or why it is of no use.
+    bubblewrap: Result<PathBuf, &'static str>,
     cache: PathBuf,
 }
 
@@ -72,11 +74,16 @@ impl Chooser {
         let choice = config.sandbox_choice();
         let is_listed =
             |program: &std::path::Path| authority.sandbox.writable.iter().any(|(top, _)| program.starts_with(top));
+        let found = probe::find_bubblewrap(|program| authority.reaches(Access::Write, program) || is_listed(program));
+        // As where a container has the workspace mounted. A user namespace knows no other owner.
+        let is_anothers = |folder: fs::Metadata| folder.uid() != 0 && folder.mode() & 0o002 == 0;
+        let is_barred = reeve_broker::audit::is_root() && authority.workspace().metadata().is_ok_and(is_anothers);
         Self {
             choice,
-            bubblewrap: probe::find_bubblewrap(|program| {
-                authority.reaches(Access::Write, program) || is_listed(program)
-            }),
+            bubblewrap: match found {
+                Some(_) if is_barred => Err("under it root cannot write a workspace that another user owns"),
+                found => found.ok_or("it is not installed"),
+            },
             cache: config.home().cache().join(format!("sandbox-{choice:?}").to_lowercase()),
         }
     }
@@ -113,8 +120,8 @@ impl Chooser {
         Ok(choosing)
     }
 
-    fn candidates(&self) -> [(&'static str, Option<Sandbox>); 2] {
-        [("bubblewrap", self.bubblewrap.clone().map(Sandbox::Bubblewrap)), ("landlock", Some(Sandbox::Landlock))]
+    fn candidates(&self) -> [Candidate; 2] {
+        [("bubblewrap", self.bubblewrap.clone().map(Sandbox::Bubblewrap)), ("landlock", Ok(Sandbox::Landlock))]
     }
 
     fn permits(&self, backend: &str) -> bool {
@@ -132,7 +139,7 @@ impl Chooser {
     fn cached(&self) -> Option<Enclosure> {
         let kept = fs::read_to_string(&self.cache).ok()?;
         let backend = kept.strip_prefix(&self.key())?;
-        self.candidates().into_iter().find(|candidate| candidate.0 == backend)?.1.map(Enclosure::Sandbox)
+        self.candidates().into_iter().find(|candidate| candidate.0 == backend)?.1.ok().map(Enclosure::Sandbox)
     }
 
     /// That nothing works is not kept, so that whatever mends it counts at once.
@@ -143,12 +150,14 @@ impl Chooser {
     }
 
     fn key(&self) -> String {
-        format!("{:016x} ", probe::circumstances(self.bubblewrap.as_deref()))
+        format!("{:016x} ", probe::circumstances(self.bubblewrap.as_deref().ok()))
     }
 }
 
-fn try_out((backend, sandbox): (&'static str, Option<Sandbox>)) -> Trial {
-    let sandbox = sandbox.ok_or("it is not installed".to_owned());
+type Candidate = (&'static str, Result<Sandbox, &'static str>);
+
+fn try_out((backend, sandbox): Candidate) -> Trial {
+    let sandbox = sandbox.map_err(String::from);
     Trial { backend, outcome: sandbox.and_then(|sandbox| probe::trial(&sandbox).map(|()| sandbox)) }
 }
 

@@ -24,6 +24,9 @@ const WITHOUT_TERMINAL: [(&str, &str); 8] = [
     ("GIT_SEQUENCE_EDITOR", "true"),
     ("GIT_TERMINAL_PROMPT", "0"),
 ];
+/// A check for updates would be a question about a host, in a command that needs none.
+const WITHOUT_UPDATE_CHECKS: [(&str, &str); 2] =
+    [("npm_config_update_notifier", "false"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1")];
 /// Each in capitals too.
 const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 /// These would beat those, and name a proxy that cannot be reached from within.
@@ -66,6 +69,14 @@ impl Commands {
     pub(super) fn add_stand_ins(&self, environment: &mut Environment, layout: &Layout, temporary: [&Path; 2]) {
         let machine = self.machine();
         environment.set("TMPDIR", temporary[1]);
+        if temporary[1] != Path::new("/tmp") {
+            // Java heeds no TMPDIR.
+            environment.add_option("JAVA_TOOL_OPTIONS", &format!("-Djava.io.tmpdir={:?}", temporary[1]));
+        }
+        if reeve_broker::audit::is_root() {
+            // Root's tar would give files away, which nothing in a sandbox can.
+            environment.add_option("TAR_OPTIONS", "--no-same-owner");
+        }
         for (place, cache, _) in machine.caches.iter().filter(|(place, ..)| layout.at(&place.path) != View::Writable) {
             if let Some((variable, name)) = cache.stand_in.zip(place.path.file_name()) {
                 environment.replace(variable, temporary[1].join(".cache").join(name));
@@ -88,6 +99,12 @@ impl Environment {
         self.0.insert(name.into(), value.into());
     }
 
+    /// Before the user's own options, which then win.
+    fn add_option(&mut self, name: &str, option: &str) {
+        let own = self.0.remove(std::ffi::OsStr::new(name));
+        self.set(name, [option.into()].into_iter().chain(own).collect::<Vec<OsString>>().join(" ".as_ref()));
+    }
+
     fn remove_in_any_case(&mut self, name: &str) {
         self.0.retain(|own, _| !own.eq_ignore_ascii_case(name));
     }
@@ -107,6 +124,7 @@ impl Environment {
         }
         OTHER_PROXY_VARIABLES.into_iter().for_each(|name| self.remove_in_any_case(name));
         self.set("NODE_USE_ENV_PROXY", "1");
+        WITHOUT_UPDATE_CHECKS.into_iter().for_each(|(name, value)| self.replace(name, value));
     }
 
     /// For a command that goes ahead by its name alone, which must then be the system's program.

@@ -75,6 +75,8 @@ impl Scene {
                 Some("Commands have no direct network. Only programs that heed HTTPS_PROXY reach other hosts.".into())
             } else if says(&UNANSWERED) && has_failed && says(&["localhost", "127.0.0.1", "::1"]) {
                 Some("Commands have a localhost of their own, without the services of the user's machine.".into())
+            } else if says(&["out of pty devices"]) {
+                Some("Commands have no pseudo-terminals.".into())
             } else if is_refused || has_failed || lower.contains("no such file") {
                 of_file()
             } else {

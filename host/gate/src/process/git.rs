@@ -80,6 +80,57 @@ fn paths_in(config: &Path) -> Vec<(String, PathBuf)> {
     named
 }
 
+/// The text of `config`, such that it includes the same files from wherever it is put.
+pub fn with_whole_includes(config: &Path, text: &str) -> String {
+    let mut is_including = false;
+    let mend = |line: &str| {
+        if line.trim_start().starts_with('[') {
+            is_including = line.trim_start().to_ascii_lowercase().starts_with("[include");
+        }
+        let path =
+            line.split_once('=').filter(|_| is_including && !line.contains('[')).map(|(key, path)| (key, path.trim()));
+        match path.filter(|(_, path)| !path.trim_start_matches('"').starts_with(['/', '~'])) {
+            Some((key, path)) => format!("{key}= {:?}{path}\n", config.with_file_name("")),
+            None => format!("{line}\n"),
+        }
+    };
+    text.lines().map(mend).collect()
+}
+
+/// Whether two configurations differ only in what branches track. `git push -u` changes that, it
+/// runs no code, and it leads only to a remote that was there already.
+pub fn differ_only_in_tracking(before: &[u8], after: &[u8]) -> bool {
+    let (Ok(before), Ok(after)) = (str::from_utf8(before), str::from_utf8(after)) else { return false };
+    let is_plain = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "/._-+@".contains(letter));
+    let is_remote = |name: &str| name == "." || before.lines().any(|line| line == format!("[remote \"{name}\"]"));
+    let is_branch =
+        |line: &str| line.strip_prefix("[branch \"").and_then(|rest| rest.strip_suffix("\"]")).is_some_and(is_plain);
+    let is_tracking = |line: &str| match line.trim_start_matches('\t').split_once(" = ") {
+        Some(("remote", name)) => is_plain(name) && is_remote(name),
+        Some(("merge" | "rebase" | "vscode-merge-base", value)) => is_plain(value),
+        _ => false,
+    };
+    // Each other line with its heading, so that none can move to another.
+    let rest = |text: &str| {
+        let (mut heading, mut lines) = ("", Vec::new());
+        for line in text.lines() {
+            heading = if line.trim_start().starts_with('[') { line } else { heading };
+            if !(is_branch(heading) && (line == heading || is_tracking(line))) {
+                lines.push(format!("{heading}\n{line}"));
+            }
+        }
+        lines
+    };
+    !after.contains("\\\n") && !after.contains('\r') && rest(before) == rest(after)
+}
+
+/// The `.git` file of each of a repository's linked worktrees.
+pub fn worktrees(git: &Path) -> Vec<PathBuf> {
+    let owns = fs::read_dir(git.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let pointer = |own: PathBuf| own.join(text_of(&own.join("gitdir")).trim()).canonicalize().ok();
+    owns.filter_map(pointer).filter(|pointer| pointer.ends_with(".git") && pointer.is_file()).collect()
+}
+
 /// Those of a git folder, whether they exist or not, or the file that points to one. With no
 /// repository there, a command is free to make one.
 pub fn controls(git: &Path) -> Vec<PathBuf> {

@@ -39,8 +39,14 @@ impl Original {
         read.unwrap_or(Self::Other)
     }
 
-    pub fn is_still(&self, now: &Self) -> bool {
-        self == now || matches!((self, now), (Self::Folder(None), Self::Folder(_)))
+    pub fn is_still(&self, now: &Self, path: &Path) -> bool {
+        match (self, now) {
+            (Self::Folder(None), Self::Folder(_)) => true,
+            (Self::File(before, _), Self::File(after, _)) if before != after && path.ends_with(".git/config") => {
+                super::git::differ_only_in_tracking(before, after)
+            }
+            _ => self == now,
+        }
     }
 
     pub fn remaking(&self) -> Option<Operation> {

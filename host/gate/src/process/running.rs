@@ -150,12 +150,13 @@ impl Process {
         let has_failed = !matches!(exit, Exit::Code(0));
         let mut blocked = watch.visit.as_ref().map(|visit| visit.refusals()).unwrap_or_default();
         // A refused host is no reason to leave the sandbox: the user has had their say on it.
-        let has_refusal = !blocked.is_empty();
+        let refusals = blocked.len();
         if let Some(scene) = watch.scene.as_ref().filter(|_| has_failed || !watch.only_looks) {
             blocked.extend(scene.explain(&self.tail, &watch.gate.authority(), has_failed));
         }
         if !blocked.is_empty() {
-            self.last_events.push_back(ProcessEvent::Blocked(blocked, !has_refusal && (watch.may_leave)()));
+            let may_leave = blocked.len() > refusals && (watch.may_leave)();
+            self.last_events.push_back(ProcessEvent::Blocked(blocked, may_leave));
         }
         if let Some(leftovers) = leftovers {
             commands.keep(leftovers, watch.sweep.take());

@@ -109,7 +109,7 @@ impl Sweep {
             root.open_up(top, place);
         }
         let now = Original::of(root, place);
-        if before.is_still(&now) {
+        if before.is_still(&now, path) {
             return None;
         }
         let aside = place.with_file_name(format!("{SET_ASIDE_PREFIX}{:08x}", fastrand::u32(..)));
@@ -141,12 +141,12 @@ impl Pass {
         }
         let refusal = self.refuse(&subject, &decision);
         let Err(error) = mended else {
-            return format!("[{refusal} The command did so, and that has been taken back.]");
+            return format!("[{refusal} It changed while a command ran, and that has been taken back.]");
         };
         self.gate
             .auditor
             .warn(format!("a command wrote {}, which it may not, and it is still so: {error}", subject.target()));
-        format!("[{refusal} The command did so, and that could not be taken back. Tell the user.]")
+        format!("[{refusal} It changed while a command ran, and that could not be taken back. Tell the user.]")
     }
 }
 

@@ -14,7 +14,7 @@ const TITLE_CHARACTERS: usize = 60;
 /// Some models fill in every argument.
 const NO_REASONS: [&str; 5] = ["", "false", "no", "none", "null"];
 const LINGERING: &str = "\n[What it started is still running, until the session ends. Later commands can connect \
-    to it but not stop it, and its output is lost unless it goes to a file.]";
+    to it but not stop it, so restart a server on another port. Its output is lost unless it goes to a file.]";
 
 #[derive(Arguments)]
 struct Exec {

@@ -1,8 +1,10 @@
 //! Confines a process with bubblewrap.
 
 mod mounts;
+mod namespace;
 mod network;
 mod sockets;
+mod stage;
 mod standby;
 
 use std::ffi::OsString;
@@ -11,10 +13,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::{getgid, getuid};
 
 use self::mounts::Mounts;
 use self::network::Network;
+use self::stage::Stage;
 use self::standby::Standby;
 use super::seccomp::Filter;
 use super::{Confinement, Door};
@@ -37,45 +40,52 @@ pub fn find(is_within_reach: impl Fn(&Path) -> bool) -> Option<PathBuf> {
 pub struct Cell {
     program: PathBuf,
     network: Arc<Network>,
-    standby: Mutex<Option<Standby>>,
+    ready: Mutex<Option<(Arc<Stage>, Option<Standby>)>>,
 }
 
 impl Cell {
     pub fn new(program: &Path, host_ports: &[u16]) -> io::Result<(Self, Vec<Door>)> {
         let network = Arc::new(Network::new(program)?);
         let doors = network.doors(host_ports)?;
-        Ok((Self { program: program.into(), network, standby: Mutex::default() }, doors))
+        Ok((Self { program: program.into(), network, ready: Mutex::default() }, doors))
     }
 
     pub fn spawn(&self, confinement: &Confinement, launch: Launch<'_>) -> io::Result<Child> {
         let mounts = Mounts::plan(confinement, &sockets::listening());
-        let start = |launch: Launch<'_>| self.start(&mounts, launch);
-        let mut next = lock(&self.standby);
-        // One that does not fit ends here, lest this command move what that one is still mounting.
-        let ready = next.take().and_then(|standby| standby.if_fit_for(&mounts, launch));
+        let mut ready = lock(&self.ready);
+        let (stage, next) = match ready.take().filter(|(stage, _)| stage.suits(&mounts)) {
+            Some(suitable) => ready.insert(suitable),
+            None => ready.insert((Arc::new(Stage::build(&self.program, self.network.clone(), mounts)?), None)),
+        };
+        let start = |launch: Launch<'_>| self.start(stage.clone(), launch);
         let Some(folder) = launch.workdir.to_str().filter(|_| !launch.pipes.stdin && launch.pipes.merge_output) else {
-            drop(ready);
             return start(launch);
         };
-        let child = ready.map_or_else(|| Standby::start(&mounts, launch, start), Ok)?.run(folder, launch.argv)?;
-        *next = Standby::start(&mounts, launch, start).ok();
+        let standby = next.take().filter(|standby| standby.suits(launch));
+        let child = standby.map_or_else(|| Standby::start(launch, start), Ok)?.run(folder, launch.argv)?;
+        *next = Standby::start(launch, start).ok();
         Ok(child)
     }
 
     #[allow(unsafe_code)]
-    fn start(&self, mounts: &Mounts, launch: Launch<'_>) -> io::Result<Child> {
-        let (options, sources) = mounts.options()?;
-        // Root would otherwise keep the capabilities that undo these mounts.
+    fn start(&self, stage: Arc<Stage>, launch: Launch<'_>) -> io::Result<Child> {
+        // Root would otherwise keep the capabilities that undo the mounts.
         let isolation = ["--unshare-all", "--share-net", "--cap-drop", "ALL"];
+        let files = ["--dev-bind", stage::ROOT, "/", "--proc", "/proc"];
         let mut line: Vec<OsString> = vec![self.program.clone().into()];
-        line.extend(isolation.map(OsString::from).into_iter().chain(options));
+        line.extend(isolation.into_iter().chain(files).map(OsString::from));
+        // Whoever joins the stage is root there.
+        if !getuid().is_root() || !getgid().is_root() {
+            let (user, group) = (getuid().as_raw().to_string(), getgid().as_raw().to_string());
+            line.extend(["--unshare-user", "--uid", &user, "--gid", &group].map(OsString::from));
+        }
         line.extend(["--chdir".into(), launch.workdir.into(), "--".into()]);
         line.extend(launch.argv.iter().map(OsString::from));
 
         let (network, filter) = (self.network.clone(), Filter::new(&[]));
         let enter = move |_: std::os::fd::BorrowedFd<'_>| {
-            sources.iter().try_for_each(|source| fcntl_setfd(source, FdFlags::empty()))?;
             network.join()?;
+            stage.namespace.join()?;
             filter.install()
         };
         // SAFETY: `enter` only makes system calls.

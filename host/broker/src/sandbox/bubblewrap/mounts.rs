@@ -10,7 +10,7 @@ use super::TEMPORARY;
 use crate::sandbox::confinement::open_exactly;
 use crate::sandbox::{Confinement, Layout, View};
 
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 enum Mount {
     ReadOnly,
     Writable,
@@ -23,11 +23,10 @@ enum Mount {
     /// With the folder that stands in.
     Temporary(PathBuf),
     Devices,
-    Processes,
 }
 
 /// In path order, which puts each mount after those around it.
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 pub struct Mounts(BTreeMap<PathBuf, Mount>);
 
 impl Mounts {
@@ -67,7 +66,7 @@ impl Mounts {
         if layout.at(Path::new("/run")) >= View::ReadOnly {
             mounts.insert("/run".into(), Mount::Cover);
         }
-        mounts.extend([("/dev".into(), Mount::Devices), ("/proc".into(), Mount::Processes)]);
+        mounts.extend([("/dev".into(), Mount::Devices), ("/proc".into(), Mount::Folder)]);
         if !layout.0.contains_key(Path::new(TEMPORARY)) {
             mounts.insert(TEMPORARY.into(), Mount::Temporary(confinement.temporary.clone()));
         }
@@ -79,15 +78,17 @@ impl Mounts {
         self.0.iter().filter_map(|(path, mount)| match mount {
             Mount::ReadOnly | Mount::Writable | Mount::Cover | Mount::Mask => Some(&**path),
             Mount::Temporary(folder) => Some(folder),
-            Mount::Folder | Mount::Link(_) | Mount::Devices | Mount::Processes => None,
+            Mount::Folder | Mount::Link(_) | Mount::Devices => None,
         })
     }
 
-    /// Also gives the descriptors that the options name, which bubblewrap must inherit.
-    pub fn options(&self) -> io::Result<(Vec<OsString>, Vec<OwnedFd>)> {
+    /// Those that build it beneath `root`, and the descriptors that they name, which bubblewrap must inherit.
+    pub fn options(&self, root: &Path) -> io::Result<(Vec<OsString>, Vec<OwnedFd>)> {
         let (mut options, mut sources) = (Vec::<OsString>::new(), Vec::new());
-        let mut add =
-            |words: &[&OsStr], path: &Path| options.extend(words.iter().chain([&path.as_os_str()]).map(Into::into));
+        let mut add = |words: &[&OsStr], path: &Path| {
+            let place: PathBuf = root.components().chain(path.components().skip(1)).collect();
+            options.extend(words.iter().map(Into::into).chain([place.into()]));
+        };
         let mut open = |path: &Path| {
             let source = open_exactly(path)?;
             let number = OsString::from(source.as_raw_fd().to_string());
@@ -110,7 +111,6 @@ impl Mounts {
                     add(&[word("--bind-fd"), &open(folder)?], path);
                 }
                 Mount::Devices => add(&[word("--dev")], path),
-                Mount::Processes => add(&[word("--proc")], path),
             }
         }
         // Only now that nothing more is to be mounted in them. A write there must fail, not vanish.

@@ -1,59 +1,30 @@
 //! A network namespace that outlasts any one command.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
-use rustix::thread::move_into_link_name_space;
 
+use super::namespace::Namespace;
 use crate::process::descriptors;
 use crate::process::keeper::Keeper;
 use crate::sandbox::Door;
 
 const BACKLOG: i32 = 1024;
 
-/// The namespaces last as long as these are open.
-pub struct Network {
-    /// What owns the other, unless that is Reeve's own.
-    user: Option<File>,
-    network: File,
-}
+pub struct Network(Namespace);
 
 impl Network {
-    /// bubblewrap makes them, since some systems let no other program do so.
     pub fn new(program: &Path) -> io::Result<Self> {
-        let mut maker = Command::new(program)
-            .args(["--unshare-user-try", "--unshare-net", "--ro-bind", "/", "/", "--"])
-            .args(["/bin/sh", "-c", "echo $$; read line"])
-            .env_clear()
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let line = maker.stdout.take().and_then(|stdout| BufReader::new(stdout).lines().next()?.ok());
-        let opened = line.and_then(|line| line.parse().ok()).map(Self::of_process);
-        let complaint = maker.wait_with_output()?.stderr;
-        opened.unwrap_or_else(|| Err(io::Error::other(String::from_utf8_lossy(&complaint).trim())))
+        Namespace::make(Command::new(program).args(["--unshare-net", "--ro-bind", "/", "/"]), "net").map(Self)
     }
 
-    fn of_process(id: u32) -> io::Result<Self> {
-        let (user, network) = (File::open(format!("/proc/{id}/ns/user"))?, File::open(format!("/proc/{id}/ns/net"))?);
-        let is_own = user.metadata()?.ino() == Path::new("/proc/self/ns/user").metadata()?.ino();
-        Ok(Self { user: (!is_own).then_some(user), network })
-    }
-
-    /// Only a process with one thread can. Allocates nothing.
     pub fn join(&self) -> io::Result<()> {
-        for namespace in self.user.iter().chain([&self.network]) {
-            move_into_link_name_space(namespace.as_fd(), None)?;
-        }
-        Ok(())
+        self.0.join()
     }
 
     /// A child makes the listeners within the namespace, and hands them out.

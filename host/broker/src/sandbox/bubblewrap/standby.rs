@@ -1,26 +1,18 @@
 //! A sandbox that is set up before its command is known.
 //!
-//! Namespaces and mounts take most of a short command's time, so the next sandbox is made while
+//! Namespaces take most of a short command's time, so the next sandbox is made while
 //! the model thinks. A shell waits in it, and is told what to become. Each serves one command.
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::SystemTime;
 
-use super::Mounts;
 use crate::process::{Child, Launch, Pipes};
 use crate::sandbox::shell;
 
-/// Tells a file from one that has since taken its name, and perhaps its inode number.
-type Identity = Option<(u64, u64, Option<SystemTime>)>;
-
 pub struct Standby {
     child: Child,
-    mounts: Mounts,
     environment: Vec<(OsString, OsString)>,
-    mounted: Vec<Identity>,
 }
 
 /// The shell that waits. `sh` starts in half the time of bash, but may drop variables whose names
@@ -39,20 +31,14 @@ fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
 
 impl Standby {
     /// Makes one that suits commands like `launch`.
-    pub fn start(
-        mounts: &Mounts,
-        launch: Launch<'_>,
-        spawn: impl Fn(Launch<'_>) -> io::Result<Child>,
-    ) -> io::Result<Self> {
-        let (mounted, pipes) = (identities(mounts), Pipes { stdin: true, merge_output: true });
+    pub fn start(launch: Launch<'_>, spawn: impl Fn(Launch<'_>) -> io::Result<Child>) -> io::Result<Self> {
+        let pipes = Pipes { stdin: true, merge_output: true };
         let child = spawn(Launch { argv: &launcher(launch.environment), workdir: Path::new("/"), pipes, ..launch })?;
-        Ok(Self { child, mounts: mounts.clone(), environment: launch.environment.into(), mounted })
+        Ok(Self { child, environment: launch.environment.into() })
     }
 
-    /// A mount guards a file and not its name, so one that was replaced calls for a new sandbox.
-    pub fn if_fit_for(self, mounts: &Mounts, launch: Launch<'_>) -> Option<Self> {
-        let is_alike = self.mounts == *mounts && self.environment == launch.environment;
-        (is_alike && self.mounted == identities(mounts) && self.child.keeper.has_processes()).then_some(self)
+    pub fn suits(&self, launch: Launch<'_>) -> bool {
+        self.environment == launch.environment && self.child.keeper.has_processes()
     }
 
     pub fn run(mut self, workdir: &str, argv: &[String]) -> io::Result<Child> {
@@ -64,11 +50,6 @@ impl Standby {
         self.child.close_stdin();
         Ok(self.child)
     }
-}
-
-fn identities(mounts: &Mounts) -> Vec<Identity> {
-    let identify = |path: &Path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()));
-    mounts.files().map(identify).collect()
 }
 
 /// Within single quotes nothing is special but the quote itself.

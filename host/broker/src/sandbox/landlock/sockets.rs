@@ -24,7 +24,7 @@ use crate::sandbox::confinement::own_path;
 use crate::sandbox::{Layout, View};
 
 /// Bounds the descriptors that a command can make Reeve hold. The oldest is given up.
-const MAX_UNUSED: usize = 128;
+const MAX_UNUSED: usize = 512;
 const MAX_ADDRESS_BYTES: usize = size_of::<libc::sockaddr_un>();
 
 /// A socket that neither listens nor is connected.
@@ -39,6 +39,8 @@ struct Unused {
 pub struct Sockets {
     loopback: Arc<Loopback>,
     unused: VecDeque<Unused>,
+    /// The names of the latest that were given up.
+    given_up: VecDeque<PathBuf>,
 }
 
 /// Where a connection is to go. A socket file is reached through a handle, which must stay open.
@@ -46,7 +48,7 @@ struct Route(SocketAddrAny, Option<OwnedFd>);
 
 impl Sockets {
     pub fn new(loopback: Arc<Loopback>) -> Self {
-        Self { loopback, unused: VecDeque::new() }
+        Self { loopback, unused: VecDeque::new(), given_up: VecDeque::new() }
     }
 
     pub fn create(&mut self, call: Call) {
@@ -63,7 +65,12 @@ impl Sockets {
             Ok(made) => {
                 call.answer_with(made.socket.as_fd(), flags & libc::SOCK_CLOEXEC != 0);
                 self.unused.push_front(made);
-                self.unused.truncate(MAX_UNUSED);
+                if self.unused.len() > MAX_UNUSED
+                    && let Some(oldest) = self.unused.pop_back()
+                {
+                    self.given_up.push_front(oldest.name);
+                    self.given_up.truncate(8 * MAX_UNUSED);
+                }
             }
             Err(errno) => call.answer(Err(errno)),
         }
@@ -92,8 +99,11 @@ impl Sockets {
     }
 
     pub fn connect(&mut self, call: Call, layout: &Layout) {
-        // Programs call again to learn whether a connection has been made.
-        let Some(index) = self.find(&call) else { return call.answer(Err(Errno::ISCONN)) };
+        let Some(index) = self.find(&call) else {
+            // Programs call again to learn whether a connection has been made.
+            let was_given_up = name_of(&call).is_some_and(|name| self.given_up.contains(&name));
+            return call.answer(Err(if was_given_up { Errno::NOBUFS } else { Errno::ISCONN }));
+        };
         let route = match self.route(&self.unused[index].socket, &call, layout) {
             Ok(route) => route,
             Err(errno) => return call.answer(Err(errno)),
@@ -115,9 +125,8 @@ impl Sockets {
         }
     }
 
-    /// The socket in the call's first argument.
     fn find(&self, call: &Call) -> Option<usize> {
-        let name = call.in_proc(&format!("fd/{}", call.integer(0))).read_link().ok()?;
+        let name = name_of(call)?;
         self.unused.iter().position(|unused| unused.name == name)
     }
 
@@ -225,4 +234,9 @@ mod tests {
             assert_eq!(on_loopback(address.parse().unwrap()), expected.map(|ip| ip.parse().unwrap()), "{address}");
         }
     }
+}
+
+/// Of the socket in the call's first argument.
+fn name_of(call: &Call) -> Option<PathBuf> {
+    call.in_proc(&format!("fd/{}", call.integer(0))).read_link().ok()
 }

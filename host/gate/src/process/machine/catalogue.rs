@@ -87,6 +87,18 @@ pub const SETTINGS: &[(&str, Option<&str>)] = &[
 ];
 pub const GIT_SETTINGS: &str = "GIT_CONFIG_GLOBAL";
 
+/// Programs look for these in each folder above the project, and stop if one cannot be read.
+pub const SETTINGS_ABOVE: [&str; 8] = [
+    ".cargo/config.toml",
+    ".editorconfig",
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "rust-toolchain.toml",
+    "setup.cfg",
+    "tox.ini",
+];
+
 pub struct Cache {
     pub place: &'static str,
     /// A command could not make it, so it is made if this program is installed.

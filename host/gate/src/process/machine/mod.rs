@@ -11,7 +11,9 @@ use reeve_config::is_secret_line;
 use reeve_types::text;
 
 pub use self::catalogue::Cache;
-use self::catalogue::{CACHES, CREDENTIALS, CREDENTIALS_OF_ROOT, GIT_SETTINGS, PROGRAMS, SEARCH_PATHS, SETTINGS};
+use self::catalogue::{
+    CACHES, CREDENTIALS, CREDENTIALS_OF_ROOT, GIT_SETTINGS, PROGRAMS, SEARCH_PATHS, SETTINGS, SETTINGS_ABOVE,
+};
 use super::git;
 
 /// Each is a mount.
@@ -44,6 +46,8 @@ pub struct Redacted {
 pub struct Machine {
     pub home: Option<Place>,
     pub programs: Vec<Place>,
+    /// Those in the folders above the workspace that hold no secret.
+    pub settings_above: Vec<Place>,
     /// With whether each is to be made if it is missing.
     pub caches: Vec<(Place, &'static Cache, bool)>,
     pub credentials: Vec<PathBuf>,
@@ -52,7 +56,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn survey() -> Self {
+    pub fn survey(workspace: &Path) -> Self {
         let mut machine = Self { home: locate("~"), ..Self::default() };
         let of_root = CREDENTIALS_OF_ROOT.iter().filter(|_| reeve_broker::audit::is_root());
         machine.credentials = existing(CREDENTIALS.iter().chain(of_root)).map(|place| place.path).collect();
@@ -61,6 +65,10 @@ impl Machine {
         searched.iter().for_each(|folder| machine.add_programs(folder));
         machine.add_linked_programs(&searched);
         machine.add_settings();
+        let above = workspace.ancestors().skip(1).flat_map(|folder| SETTINGS_ABOVE.map(|name| folder.join(name)));
+        let is_harmless = |place: &Place| place.links.is_empty() && !text_at(place).lines().any(is_secret_line);
+        machine.settings_above =
+            above.filter(|path| path.is_file()).filter_map(|path| Place::at(&path)).filter(is_harmless).collect();
 
         let is_installed = |program: &str| searched.iter().any(|folder| folder.join(program).exists());
         let caches = CACHES
@@ -82,13 +90,22 @@ impl Machine {
         self.programs.iter().any(|known| path.starts_with(&known.path) && !self.is_too_wide(&known.path))
     }
 
-    /// With the rest of the installation, if it is the `bin` of one.
+    /// With the rest of the installation, if it is the `bin` of one. Of a project, just with its libraries.
     fn add_programs(&mut self, folder: &Path) {
         let Some(place) = Place::at(folder).filter(|place| place.path.is_dir()) else { return };
         let is_bin = ["bin", "sbin", "shims"].iter().any(|name| place.path.ends_with(name));
         let has_libraries = |top: &&Path| ["lib", "libexec", "pkg/tool"].iter().any(|name| top.join(name).is_dir());
         let top = place.path.parent().filter(|_| is_bin && !self.has_programs_at(&place.path)).filter(has_libraries);
-        self.programs.extend(top.and_then(Place::at));
+        // Toolchains such as pyenv are clones too.
+        let is_project = |top: &Path| {
+            let has = |name: &str| top.join(name).exists();
+            has(".env") || has("Gemfile") || (has(".git") && !has("libexec"))
+        };
+        self.programs.extend(
+            top.map(|top| if is_project(top) { top.join("lib") } else { top.into() })
+                .filter(|part| part.is_dir())
+                .and_then(|part| Place::at(&part)),
+        );
         self.programs.push(place);
     }
 
@@ -113,21 +130,24 @@ impl Machine {
         for (spelling, variable) in SETTINGS {
             let Some(place) = locate(spelling).filter(|place| place.path.is_file()) else { continue };
             if *variable == Some(GIT_SETTINGS) {
-                let named = git::files_named_in(&place.path);
+                let named = git::files_named_in(&spell(spelling).unwrap_or_default());
                 for named in named.iter().filter(|named| named.exists()).filter_map(|named| Place::at(named)) {
                     self.add_file(named, None);
                 }
             }
-            self.add_file(place, *variable);
+            self.add_file(place, variable.zip(spell(spelling)));
         }
         self.redacted.retain(|_, copy| !copy.originals.is_empty());
     }
 
-    fn add_file(&mut self, place: Place, variable: Option<&'static str>) {
-        let content = place.path.is_file().then(|| fs::read(&place.path).ok()).flatten().unwrap_or_default();
-        let content = text::decode(&content);
+    /// `copy` is the variable that can name a copy, and the path by which the program knows the file.
+    fn add_file(&mut self, place: Place, copy: Option<(&'static str, PathBuf)>) {
+        let content = match &copy {
+            Some((GIT_SETTINGS, spelled)) => git::with_whole_includes(spelled, &text_at(&place)),
+            _ => text_at(&place),
+        };
         let has_secret = content.lines().any(is_secret_line);
-        if let Some(copy) = variable.map(|variable| self.redacted.entry(variable).or_default()) {
+        if let Some(copy) = copy.map(|(variable, _)| self.redacted.entry(variable).or_default()) {
             // The lines under a heading that goes must not fall under the one before.
             let harmless = |line| match is_secret_line(line) {
                 true if line.trim_start().starts_with('[') => "[withheld]",
@@ -139,6 +159,10 @@ impl Machine {
         }
         if has_secret { self.credentials.push(place.path) } else { self.programs.push(place) }
     }
+}
+
+fn text_at(place: &Place) -> String {
+    text::decode(&place.path.is_file().then(|| fs::read(&place.path).ok()).flatten().unwrap_or_default()).into()
 }
 
 fn folders_in(variable: &str) -> Vec<PathBuf> {
