@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustix::fs::{Mode, OFlags};
 
@@ -79,6 +81,13 @@ impl Layout {
     pub fn around(&self, path: &Path) -> View {
         path.parent().map_or(View::Unseen, |folder| self.at(folder))
     }
+}
+
+/// Tells a file from one that has since taken its name, and perhaps its inode number.
+pub(super) type Identity = Option<(u64, u64, Option<SystemTime>)>;
+
+pub(super) fn identity(path: &Path) -> Identity {
+    path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()))
 }
 
 /// A handle on just this path, lest a process that is still running has put a link in the way.

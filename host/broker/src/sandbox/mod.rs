@@ -7,6 +7,7 @@ mod landlock;
 pub mod probe;
 pub mod seatbelt;
 mod seccomp;
+mod standby;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,6 @@ mod namespace;
 mod network;
 mod sockets;
 mod stage;
-mod standby;
 
 use std::ffi::OsString;
 use std::io;
@@ -18,8 +17,8 @@ use rustix::process::{getgid, getuid};
 use self::mounts::Mounts;
 use self::network::Network;
 use self::stage::Stage;
-use self::standby::Standby;
 use super::seccomp::Filter;
+use super::standby::Standby;
 use super::{Confinement, Door};
 use crate::lock;
 use crate::process::{Child, Launch};
@@ -57,14 +56,7 @@ impl Cell {
             Some(suitable) => ready.insert(suitable),
             None => ready.insert((Arc::new(Stage::build(&self.program, self.network.clone(), mounts)?), None)),
         };
-        let start = |launch: Launch<'_>| self.start(stage.clone(), launch);
-        let Some(folder) = launch.workdir.to_str().filter(|_| !launch.pipes.stdin && launch.pipes.merge_output) else {
-            return start(launch);
-        };
-        let standby = next.take().filter(|standby| standby.suits(launch));
-        let child = standby.map_or_else(|| Standby::start(launch, start), Ok)?.run(folder, launch.argv)?;
-        *next = Standby::start(launch, start).ok();
-        Ok(child)
+        Standby::serve(next, launch, |launch| self.start(stage.clone(), launch))
     }
 
     #[allow(unsafe_code)]

@@ -4,23 +4,19 @@
 //! beneath one folder of a lasting namespace, and each command's sandbox binds just that folder.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::namespace::Namespace;
 use super::{Mounts, Network};
+use crate::sandbox::confinement::{Identity, identity};
 
 /// Every machine has it, no command can move it, and bubblewrap itself needs nothing in it.
 pub const ROOT: &str = "/dev";
-
-/// Tells a file from one that has since taken its name, and perhaps its inode number.
-type Identity = Option<(u64, u64, Option<SystemTime>)>;
 
 pub struct Stage {
     pub namespace: Namespace,
@@ -51,6 +47,5 @@ impl Stage {
 }
 
 fn identities(mounts: &Mounts) -> Vec<Identity> {
-    let identify = |path: &Path| path.symlink_metadata().ok().map(|file| (file.dev(), file.ino(), file.created().ok()));
-    mounts.files().map(identify).collect()
+    mounts.files().map(identity).collect()
 }

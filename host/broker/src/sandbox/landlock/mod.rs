@@ -12,16 +12,19 @@ mod sockets;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use landlock::ABI;
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
 use self::call::Calls;
 use self::loopback::Loopback;
+use self::rules::Prepared;
 use self::sockets::Sockets;
 use super::seccomp::{Filter, Rule};
+use super::standby::Standby;
 use super::{Confinement, Door, Layout};
+use crate::lock;
 use crate::process::{Child, Launch, descriptors};
 
 /// Newer than the `libc` crate's tables for some architectures, and the same on all.
@@ -48,30 +51,41 @@ pub fn gaps() -> Vec<&'static str> {
 pub struct Cell {
     version: ABI,
     loopback: Arc<Loopback>,
+    ready: Mutex<Option<(Arc<Prepared>, Option<Standby>)>>,
 }
 
 impl Cell {
     pub fn new(host_ports: &[u16]) -> io::Result<(Self, Vec<Door>)> {
         let version = rules::version()?;
         let (loopback, doors) = Loopback::new(host_ports)?;
-        Ok((Self { version, loopback: Arc::new(loopback) }, doors))
+        Ok((Self { version, loopback: Arc::new(loopback), ready: Mutex::default() }, doors))
+    }
+
+    pub fn spawn(&self, confinement: &Confinement, launch: Launch<'_>) -> io::Result<Child> {
+        let (layout, mut ready) = (rules::layout(confinement), lock(&self.ready));
+        let (prepared, next) = match ready.take().filter(|(prepared, _)| prepared.suits(&layout)) {
+            Some(suitable) => ready.insert(suitable),
+            None => ready.insert((Arc::new(Prepared::new(layout, self.version)?), None)),
+        };
+        Standby::serve(next, launch, |launch| self.start(prepared.clone(), launch))
     }
 
     #[allow(unsafe_code)]
-    pub fn spawn(&self, confinement: &Confinement, launch: Launch<'_>) -> io::Result<Child> {
-        let layout = rules::layout(confinement);
-        let (ruleset, filter) = (rules::ruleset(&layout, self.version)?, filter(self.version));
+    fn start(&self, prepared: Arc<Prepared>, launch: Launch<'_>) -> io::Result<Child> {
+        let (binding, filter) = (prepared.clone(), filter(self.version));
         let enter = move |line: BorrowedFd<'_>| {
             thread::set_no_new_privs(true)?;
             shed_capabilities()?;
-            rules::restrict_self(ruleset.as_fd())?;
+            rules::restrict_self(binding.ruleset.as_fd())?;
             descriptors::send(line, filter.install_supervised()?.as_fd())
         };
         // SAFETY: `enter` only makes system calls.
         let child = unsafe { Child::spawn(launch.command(launch.argv)?, launch.pipes, enter) }?;
         let listener = descriptors::receive(&child.keeper.line).ok_or(io::ErrorKind::BrokenPipe)?;
         let sockets = Sockets::new(self.loopback.clone());
-        std::thread::Builder::new().name("supervisor".into()).spawn(move || supervise(listener, sockets, &layout))?;
+        std::thread::Builder::new()
+            .name("supervisor".into())
+            .spawn(move || supervise(listener, sockets, &prepared.layout))?;
         Ok(child)
     }
 }

@@ -5,14 +5,15 @@
 
 use std::ops::Bound;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use landlock::{
     ABI, Access, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, Scope,
 };
 
-use crate::sandbox::confinement::open_exactly;
+use crate::sandbox::confinement::{Identity, identity, open_exactly};
 use crate::sandbox::{Confinement, Layout, View};
 
 const SHARED_MEMORY: &str = "/dev/shm";
@@ -52,30 +53,59 @@ pub fn layout(confinement: &Confinement) -> Layout {
     Layout::of(&confinement)
 }
 
-pub fn ruleset(layout: &Layout, version: ABI) -> io::Result<OwnedFd> {
-    let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(version)).map_err(io::Error::other)?;
-    if version >= ABI::V6 {
-        ruleset = ruleset.scope(Scope::from_all(version)).map_err(io::Error::other)?;
-    }
-    let mut rules = Rules { ruleset: ruleset.create().map_err(io::Error::other)?, layout };
-    let reading = AccessFs::from_read(version);
-    let writing = AccessFs::from_all(version) & !(AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::ResolveUnix);
-    for (path, view) in &layout.0 {
-        match view {
-            View::Writable => rules.grant(path, writing)?,
-            View::ReadOnly => rules.grant(path, reading)?,
-            View::Masked | View::Unseen => {}
+/// A ruleset, which serves for as long as the files that it names are the same.
+pub struct Prepared {
+    pub ruleset: OwnedFd,
+    pub layout: Layout,
+    named: Vec<Identity>,
+    /// The folders whose entries have rules of their own, with when each was last changed.
+    divided: Vec<(PathBuf, Option<SystemTime>)>,
+}
+
+impl Prepared {
+    pub fn new(layout: Layout, version: ABI) -> io::Result<Self> {
+        let named = identities(&layout);
+        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(version)).map_err(io::Error::other)?;
+        if version >= ABI::V6 {
+            ruleset = ruleset.scope(Scope::from_all(version)).map_err(io::Error::other)?;
         }
+        let mut rules =
+            Rules { ruleset: ruleset.create().map_err(io::Error::other)?, layout: &layout, divided: Vec::new() };
+        let reading = AccessFs::from_read(version);
+        let writing = AccessFs::from_all(version) & !(AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::ResolveUnix);
+        for (path, view) in &layout.0 {
+            match view {
+                View::Writable => rules.grant(path, writing)?,
+                View::ReadOnly => rules.grant(path, reading)?,
+                View::Masked | View::Unseen => {}
+            }
+        }
+        for device in DEVICES {
+            rules.add(Path::new(device), writing & AccessFs::from_file(version))?;
+        }
+        let Rules { ruleset, divided, .. } = rules;
+        Ok(Self { ruleset: Option::from(ruleset).ok_or(io::ErrorKind::Unsupported)?, layout, named, divided })
     }
-    for device in DEVICES {
-        rules.add(Path::new(device), writing & AccessFs::from_file(version))?;
+
+    pub fn suits(&self, layout: &Layout) -> bool {
+        self.layout == *layout
+            && self.named == identities(layout)
+            && self.divided.iter().all(|(folder, changed)| last_changed(folder) == *changed)
     }
-    Option::from(rules.ruleset).ok_or(io::ErrorKind::Unsupported.into())
+}
+
+fn identities(layout: &Layout) -> Vec<Identity> {
+    layout.0.keys().map(|path| identity(path)).collect()
+}
+
+fn last_changed(folder: &Path) -> Option<SystemTime> {
+    folder.symlink_metadata().ok()?.modified().ok()
 }
 
 struct Rules<'a> {
     ruleset: RulesetCreated,
     layout: &'a Layout,
+    divided: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
 impl Rules<'_> {
@@ -85,6 +115,7 @@ impl Rules<'_> {
         let Some(most) = within.map(|(_, view)| *view).filter(|view| *view < View::ReadOnly).max() else {
             return self.add(path, access);
         };
+        self.divided.push((path.into(), last_changed(path)));
         if most == View::Masked {
             self.add(path, AccessFs::ReadDir.into())?;
         }

@@ -1,6 +1,6 @@
 //! A sandbox that is set up before its command is known.
 //!
-//! Namespaces take most of a short command's time, so the next sandbox is made while
+//! Forking and confining take most of a short command's time, so the next sandbox is made while
 //! the model thinks. A shell waits in it, and is told what to become. Each serves one command.
 
 use std::ffi::OsString;
@@ -30,18 +30,33 @@ fn launcher(environment: &[(OsString, OsString)]) -> Vec<String> {
 }
 
 impl Standby {
+    /// Runs the command in `next` if that suits it, and leaves another there. `spawn` makes a sandbox.
+    pub fn serve(
+        next: &mut Option<Self>,
+        launch: Launch<'_>,
+        spawn: impl Fn(Launch<'_>) -> io::Result<Child>,
+    ) -> io::Result<Child> {
+        let Some(folder) = launch.workdir.to_str().filter(|_| !launch.pipes.stdin && launch.pipes.merge_output) else {
+            return spawn(launch);
+        };
+        let standby = next.take().filter(|standby| standby.suits(launch));
+        let child = standby.map_or_else(|| Self::start(launch, &spawn), Ok)?.run(folder, launch.argv)?;
+        *next = Self::start(launch, &spawn).ok();
+        Ok(child)
+    }
+
     /// Makes one that suits commands like `launch`.
-    pub fn start(launch: Launch<'_>, spawn: impl Fn(Launch<'_>) -> io::Result<Child>) -> io::Result<Self> {
+    fn start(launch: Launch<'_>, spawn: impl Fn(Launch<'_>) -> io::Result<Child>) -> io::Result<Self> {
         let pipes = Pipes { stdin: true, merge_output: true };
         let child = spawn(Launch { argv: &launcher(launch.environment), workdir: Path::new("/"), pipes, ..launch })?;
         Ok(Self { child, environment: launch.environment.into() })
     }
 
-    pub fn suits(&self, launch: Launch<'_>) -> bool {
+    fn suits(&self, launch: Launch<'_>) -> bool {
         self.environment == launch.environment && self.child.keeper.has_processes()
     }
 
-    pub fn run(mut self, workdir: &str, argv: &[String]) -> io::Result<Child> {
+    fn run(mut self, workdir: &str, argv: &[String]) -> io::Result<Child> {
         let words: Vec<String> = argv.iter().map(|word| quoted(word)).collect();
         // `exec` would take a leading hyphen for an option of its own.
         let here = if argv.first().is_some_and(|program| program.starts_with('-')) { "./" } else { "" };
