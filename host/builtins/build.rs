@@ -8,7 +8,17 @@ use std::{env, fs};
 use reeve_package::{Plugin, build};
 
 /// In the order in which the model sees their tools.
-const PACKAGES: [&str; 6] = ["file-read", "file-edit", "file-search", "shell", "permissions", "openai-chat"];
+const PACKAGES: [&str; 9] = [
+    "file-read",
+    "file-edit",
+    "file-search",
+    "shell",
+    "permissions",
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+];
 
 fn main() -> ExitCode {
     let Err(error) = embed() else { return ExitCode::SUCCESS };

@@ -1,6 +1,7 @@
 //! `reeve doctor`.
 
-use reeve_engine::admin::{self, SandboxReport};
+use reeve_engine::Overrides;
+use reeve_engine::admin::{self, Check, Health, SandboxReport};
 use serde_json::json;
 
 use crate::exit::{Exit, Fatal, after_printing};
@@ -9,6 +10,9 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Also ask each model's server whether it takes the key
+    #[arg(long)]
+    online: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -17,13 +21,31 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
-    let sandbox = admin::examine_sandbox(&arguments.sources.load(None)?)?;
+    let config = arguments.sources.read(Overrides::default())?;
+    // Whatever keeps the sandbox from being examined shows among the checks.
+    let sandbox = config.as_ref().ok().and_then(|config| admin::examine_sandbox(config).ok());
+    let checks = admin::run_checks(config, arguments.online);
     after_printing(if arguments.json {
-        output::json(&json!({"sandbox": sandbox}))
+        output::json(&json!({"checks": checks, "sandbox": sandbox}))
     } else {
-        output::text(&describe(&sandbox))
+        output::text(&format!(
+            "{}\n{}",
+            checks.iter().map(line).collect::<String>(),
+            sandbox.as_ref().map(describe).unwrap_or_default()
+        ))
     })?;
-    Ok(if sandbox.ok { Exit::Done } else { Exit::Failed })
+    let is_well =
+        sandbox.is_some_and(|sandbox| sandbox.ok) && checks.iter().all(|check| check.status != Health::Failed);
+    Ok(if is_well { Exit::Done } else { Exit::Failed })
+}
+
+fn line(Check { name, status, detail }: &Check) -> String {
+    let mark = match status {
+        Health::Ok => '✓',
+        Health::Warning => '!',
+        Health::Failed => '✗',
+    };
+    format!("{mark} {name}: {}\n", detail.replace('\n', "\n    ").replace("    \n", "\n"))
 }
 
 fn describe(SandboxReport { backend, tried, cannot_enforce, advice, .. }: &SandboxReport) -> String {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use reeve_engine::{AddedFolder, Config, Mode, Overrides, Permissions};
+use reeve_engine::{AddedFolder, Config, ConfigError, Mode, Overrides, Permissions};
 
 use crate::exit::Fatal;
 use crate::output;
@@ -50,18 +50,20 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Shows any warnings.
-    pub fn load(&self, model: Option<String>) -> Result<Config, Fatal> {
-        let mut overrides = Overrides::default();
-        overrides.model = model;
+    /// Shows any warnings. `overrides` has what the command's own flags say.
+    pub fn load(&self, overrides: Option<Overrides>) -> Result<Config, Fatal> {
+        let config = self.read(overrides.unwrap_or_default())?.map_err(Fatal::usage)?;
+        config.warnings().iter().for_each(|warning| output::warning(warning));
+        Ok(config)
+    }
+
+    pub fn read(&self, mut overrides: Overrides) -> Result<Result<Config, ConfigError>, Fatal> {
         overrides.settings.clone_from(&self.config);
         overrides.settings.extend(self.sandbox.iter().map(|backend| format!("sandbox.backend={backend}")));
         overrides.config_file.clone_from(&self.config_file);
         overrides.policies.clone_from(&self.policies);
         overrides.trust = self.trust;
-        let config = Config::load(self.place.workspace()?, &overrides).map_err(Fatal::usage)?;
-        config.warnings().iter().for_each(|warning| output::warning(warning));
-        Ok(config)
+        Ok(Config::load(self.place.workspace()?, &overrides))
     }
 }
 

@@ -1,10 +1,14 @@
 //! The `reeve` command.
 
+mod completion;
+mod config;
 mod doctor;
 mod exit;
 mod flags;
 mod grant;
+mod init;
 mod inspect;
+mod models;
 mod output;
 mod policy;
 mod run;
@@ -15,7 +19,7 @@ mod version;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::Exit;
 
@@ -31,6 +35,12 @@ struct Cli {
 enum Command {
     /// Do one task and exit
     Run(Box<run::Arguments>),
+    /// Write a configuration file, with a model that works here
+    Init(init::Arguments),
+    /// Show and change settings
+    Config(Box<config::Arguments>),
+    /// List providers and models
+    Models(models::Arguments),
     /// List, undo or delete stored sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -47,8 +57,10 @@ enum Command {
     /// See what has happened
     #[command(subcommand)]
     Inspect(inspect::Command),
-    /// Say which sandbox is in force, what it cannot enforce, and how to get a better one
+    /// Check the settings, keys and sandbox, and say how to mend what is wrong
     Doctor(doctor::Arguments),
+    /// Print a script that completes Reeve's commands in a shell
+    Completion(completion::Arguments),
     /// Print the version
     Version(version::Arguments),
 }
@@ -60,6 +72,10 @@ fn main() -> ExitCode {
     }
     let outcome = match cli.command {
         Command::Run(arguments) => run::run(*arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Config(arguments) => config::run(*arguments),
+        Command::Models(arguments) => models::run(&arguments),
+        Command::Completion(arguments) => completion::run(&arguments, Cli::command()),
         Command::Session(command) => session::run(command),
         Command::Grant(change) => grant::grant(&change),
         Command::Revoke(change) => grant::revoke(&change),

@@ -6,7 +6,7 @@ use crate::bindings::provider::exports::reeve::plugin::provider as wit;
 pub use crate::bindings::provider::reeve::plugin::conversation::{
     Blob, Content, Message, ReplyPart, ToolCall, ToolResult, ToolSpec,
 };
-pub use wit::{Event, Failure, FailureKind, Opening, Options, Piece, Position, Request, StopReason, Usage};
+pub use wit::{Event, Failure, FailureKind, Opening, Options, Piece, Position, Request, StopReason, Thinking, Usage};
 
 /// One model API. A value of the type decodes one response.
 pub trait Provider: 'static {

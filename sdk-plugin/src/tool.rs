@@ -28,6 +28,13 @@ impl Output {
         self
     }
 
+    /// Adds a PNG, JPEG, GIF or WebP file. A model that cannot see gets a note in its place.
+    #[must_use]
+    pub fn with_image(mut self, bytes: Vec<u8>) -> Self {
+        self.0.parts.push(wit::Part::Image(wit::Image { bytes, extra: None }));
+        self
+    }
+
     /// Marks the call as failed while keeping its title and text.
     #[must_use]
     pub fn failed(mut self) -> Self {

@@ -44,6 +44,9 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"permissions: ask log for {"ask"}"#,
             // `conversation` has types and no functions.
             r#"openai-chat: conversation log for {"provider"}"#,
+            r#"openai-responses: conversation log for {"provider"}"#,
+            r#"anthropic: conversation log for {"provider"}"#,
+            r#"gemini: conversation log for {"provider"}"#,
         ]
     );
 }

@@ -43,7 +43,7 @@ fn a_repository_that_tries_everything_changes_nothing() {
     // Not even trust lets it name a provider, or lift `run` out of read-only.
     world.script(steps([write("a", "")]));
     world.run(&["--trust", "-m", "test/model"]).expect(0).says("cannot set `providers`");
-    world.run(&["--trust"]).expect(2).says("no provider named `rival`");
+    world.run(&["--trust"]).expect(2).says("there is no provider `rival`");
     assert!(rival.requests().is_empty() && !world.path("a").exists());
 }
 

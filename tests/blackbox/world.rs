@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use scripted_model::{Reply, Request, Server};
+use scripted_model::{Protocol, Reply, Request, Server};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -48,6 +48,13 @@ impl World {
     /// Gives every later program this variable.
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.variables.push((name.into(), value.into()));
+    }
+
+    /// Has `test/model` speak this protocol.
+    pub fn speaking(protocol: Protocol) -> Self {
+        let mut world = Self::new();
+        world.set("REEVE_PROVIDERS__TEST__TYPE", protocol.plugin());
+        world
     }
 
     pub fn playing(script: impl IntoIterator<Item = Reply>) -> Self {
@@ -115,6 +122,8 @@ impl World {
         command.env("TMPDIR", self.root.path());
         // Compiling each component once serves all the tests.
         command.env("REEVE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        // With nothing configured Reeve looks for Ollama, and must find only what the test owns.
+        command.env("OLLAMA_HOST", format!("127.0.0.1:{}", self.server.port()));
         command.envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

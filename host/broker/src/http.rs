@@ -1,4 +1,4 @@
-//! The HTTP client.
+//! The one HTTP client set-up: the system's certificates, the user's proxies, and no redirects.
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
@@ -13,9 +13,14 @@ use rustls::{DigitallySignedStruct, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 use url::Url;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// A local model can be silent for minutes while it reads a long prompt.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
+use crate::proxy::Upstream;
+
+#[derive(Clone, Copy)]
+pub struct Timeouts {
+    pub connect: Duration,
+    /// The longest silence, before a response or within one.
+    pub idle: Duration,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
@@ -24,11 +29,12 @@ pub struct HttpError {
     /// Trying again cannot help, as with a certificate that is not trusted.
     pub is_permanent: bool,
     pub is_connect: bool,
+    pub is_timeout: bool,
 }
 
 impl HttpError {
     fn permanent(cause: impl ToString) -> Self {
-        Self { cause: cause.to_string(), is_permanent: true, is_connect: false }
+        Self { cause: cause.to_string(), is_permanent: true, is_connect: false, is_timeout: false }
     }
 }
 
@@ -37,19 +43,29 @@ impl From<reqwest::Error> for HttpError {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let is_about_trust = cause.contains("certificate");
+        let advice = match is_about_trust
+            && ["UnknownIssuer", "BadSignature", "No CA"].iter().any(|sign| cause.contains(sign))
+        {
+            true => {
+                "; add the authority that signed its certificate to the system's, or name its file in SSL_CERT_FILE"
+            }
+            false => "",
+        };
         Self {
-            is_permanent: error.is_builder() || cause.contains("certificate"),
+            is_permanent: error.is_builder() || is_about_trust,
             is_connect: error.is_connect(),
-            cause,
+            is_timeout: error.is_timeout(),
+            cause: cause + advice,
         }
     }
 }
 
 #[derive(Clone)]
-pub struct Client(reqwest::Client);
+pub struct Client(reqwest::Client, Arc<Upstream>);
 
 impl Client {
-    pub fn new() -> Result<Self, HttpError> {
+    pub fn new(timeouts: Timeouts) -> Result<Self, HttpError> {
         let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let mut tls = rustls::ClientConfig::builder_with_provider(crypto.clone())
             .with_safe_default_protocol_versions()
@@ -58,23 +74,37 @@ impl Client {
             .with_custom_certificate_verifier(Arc::new(SystemRoots { crypto, verifier: OnceLock::new() }))
             .with_no_client_auth();
         tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+        let upstream = Arc::new(Upstream::from_environment());
+        let proxies = upstream.clone();
         let client = reqwest::Client::builder()
             .tls_backend_preconfigured(tls)
             .user_agent(concat!("reeve/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(IDLE_TIMEOUT);
-        Ok(Self(client.build()?))
+            .proxy(reqwest::Proxy::custom(move |url| proxies.url_for(url)))
+            .connect_timeout(timeouts.connect)
+            .read_timeout(timeouts.idle);
+        Ok(Self(client.build()?, upstream))
     }
 
-    /// Sends the pieces as one body without joining them. No redirect is followed.
-    pub async fn post(&self, url: Url, headers: &[(String, String)], body: Vec<Bytes>) -> Result<Response, HttpError> {
+    /// The address of the proxy that a request would go through, without any password.
+    pub fn proxy_for(&self, url: &Url) -> Option<String> {
+        Some(self.1.find(url)?.uri().to_string().trim_end_matches('/').into())
+    }
+
+    /// Sends the pieces as the body of a POST without joining them. With none it is a GET.
+    pub async fn send(
+        &self,
+        url: Url,
+        headers: &[(String, String)],
+        body: Option<Vec<Bytes>>,
+    ) -> Result<Response, HttpError> {
         let mut map = HeaderMap::new();
         for (name, value) in headers {
             let invalid = || HttpError::permanent(format!("the header {name:?} is not valid"));
             let value = HeaderValue::try_from(value).map_err(|_| invalid())?;
             map.try_append(HeaderName::try_from(name).map_err(|_| invalid())?, value).map_err(|_| invalid())?;
         }
+        let Some(body) = body else { return Ok(Response(self.0.get(url).headers(map).send().await?)) };
         map.insert(CONTENT_LENGTH, body.iter().map(Bytes::len).sum::<usize>().into());
         let pieces = futures_util::stream::iter(body.into_iter().map(Ok::<_, Infallible>));
         Ok(Response(self.0.post(url).headers(map).body(reqwest::Body::wrap_stream(pieces)).send().await?))

@@ -6,6 +6,7 @@ pub mod http;
 pub mod process;
 pub mod proxy;
 pub mod sandbox;
+pub mod token;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use reeve_engine::{Options, SessionChoice, SessionId, Turn};
+use reeve_engine::{Options, Overrides, SessionChoice, SessionId, Turn};
 
 use crate::flags::{Authority, Sources};
 
@@ -29,7 +29,19 @@ pub struct Arguments {
 
     /// The model to use
     #[arg(short, long, value_name = "PROVIDER/MODEL", help_heading = "Model")]
-    pub model: Option<String>,
+    model: Option<String>,
+    /// How hard the model is to reason; each model takes only some of these
+    #[arg(long, value_name = "EFFORT", value_parser = reeve_types::Effort::NAMES, help_heading = "Model")]
+    reasoning_effort: Option<String>,
+    /// Attach a PNG, JPEG, GIF or WebP image to the prompt
+    #[arg(short, long = "image", value_name = "FILE", help_heading = "Model")]
+    pub images: Vec<PathBuf>,
+    /// Save the traffic with the model in this folder, without keys
+    #[arg(long, value_name = "DIR", help_heading = "Model")]
+    record: Option<PathBuf>,
+    /// Play a recording in place of a model; its tool calls really run
+    #[arg(long, value_name = "DIR", conflicts_with = "record", help_heading = "Model")]
+    replay: Option<PathBuf>,
     /// Add to the system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Model")]
     instructions: Option<String>,
@@ -60,6 +72,12 @@ pub struct Arguments {
     /// Stop after this long, such as 90s or 1h30m; 0 is no limit
     #[arg(long, value_name = "DURATION", value_parser = duration, help_heading = "Limits")]
     pub timeout: Option<Duration>,
+    /// Stop once this many tokens have been read and written; 0 is no limit
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    pub max_tokens: Option<u64>,
+    /// Stop once this many US dollars have been spent; 0 is no limit
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    pub max_cost: Option<f64>,
 
     /// How to report
     #[arg(long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
@@ -83,7 +101,18 @@ fn duration(text: &str) -> Result<Duration, String> {
     seconds.or(humantime::parse_duration(text).ok()).ok_or("give a duration such as 90s, 10m or 1h30m".into())
 }
 
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or("give an amount such as 0.50")
+}
+
 impl Arguments {
+    pub fn overrides(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        (overrides.model, overrides.reasoning_effort) = (self.model.clone(), self.reasoning_effort.clone());
+        overrides
+    }
+
     pub fn is_json(&self) -> bool {
         self.json || self.output_format == Format::StreamJson
     }
@@ -94,6 +123,7 @@ impl Arguments {
         options.plugins.clone_from(&self.plugins);
         options.instructions.clone_from(&self.instructions);
         options.ephemeral = self.ephemeral;
+        (options.record, options.replay) = (self.record.clone(), self.replay.clone());
         options.origin = Some("run".into());
         options
     }

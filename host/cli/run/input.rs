@@ -12,6 +12,7 @@ use crate::exit::Fatal;
 
 /// More than any model's context, and an end to an input that has none.
 const MAX_INPUT_BYTES: u64 = 8 << 20;
+const MAX_IMAGE_BYTES: u64 = 64 << 20;
 const STDIN: &str = "-";
 
 fn prompt(arguments: &Arguments) -> &str {
@@ -19,7 +20,8 @@ fn prompt(arguments: &Arguments) -> &str {
 }
 
 fn claims_on_stdin(arguments: &Arguments) -> usize {
-    usize::from(prompt(arguments) == STDIN) + arguments.files.iter().filter(|path| *path == Path::new(STDIN)).count()
+    usize::from(prompt(arguments) == STDIN)
+        + arguments.files.iter().chain(&arguments.images).filter(|path| *path == Path::new(STDIN)).count()
 }
 
 /// Finds what is wrong with the arguments alone, before anything is opened or waited for.
@@ -46,6 +48,12 @@ pub fn turn(arguments: &Arguments) -> Result<Turn, Fatal> {
         let (name, text) = read(path)?;
         turn.attachments.push(Attachment::new(name, text));
     }
+    for path in &arguments.images {
+        let (name, bytes) = read_bytes(path, MAX_IMAGE_BYTES, "scale it down")?;
+        turn.attachments.push(Attachment::image(name, bytes)?);
+    }
+    turn.max_tokens = arguments.max_tokens.filter(|most| *most > 0);
+    turn.max_cost = arguments.max_cost.filter(|most| *most > 0.0);
     turn.fail_on_denied = arguments.fail_on_denied;
     turn.max_steps = arguments.max_steps;
     turn.timeout = arguments.timeout.filter(|timeout| !timeout.is_zero());
@@ -62,6 +70,15 @@ pub fn has_unread_stdin(arguments: &Arguments) -> bool {
 
 /// Gives a name for the input, and its text.
 fn read(path: &Path) -> Result<(String, String), Fatal> {
+    let (name, bytes) = read_bytes(path, MAX_INPUT_BYTES, "put it in the workspace and name it in the prompt instead")?;
+    let text = text::decode(&bytes);
+    if text.contains('\0') {
+        return Err(Fatal::usage(format!("{name} is binary, and only text can be sent; an image goes with -i")));
+    }
+    Ok((name, text.into()))
+}
+
+fn read_bytes(path: &Path, limit: u64, if_over: &str) -> Result<(String, Vec<u8>), Fatal> {
     let (name, source): (_, io::Result<Box<dyn Read>>) = if path == Path::new(STDIN) {
         ("standard input".into(), Ok(Box::new(io::stdin())))
     } else {
@@ -69,17 +86,10 @@ fn read(path: &Path) -> Result<(String, String), Fatal> {
     };
     let mut bytes = Vec::new();
     source
-        .and_then(|source| source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|source| source.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| Fatal::usage(format!("cannot read {name}: {error}")))?;
-    if bytes.len() as u64 > MAX_INPUT_BYTES {
-        let limit = MAX_INPUT_BYTES >> 20;
-        return Err(Fatal::usage(format!(
-            "{name} is over {limit} MiB; put it in the workspace and name it in the prompt instead"
-        )));
+    if bytes.len() as u64 > limit {
+        return Err(Fatal::usage(format!("{name} is over {} MiB; {if_over}", limit >> 20)));
     }
-    let text = text::decode(&bytes);
-    if text.contains('\0') {
-        return Err(Fatal::usage(format!("{name} is binary, and only text can be sent")));
-    }
-    Ok((name, text.into()))
+    Ok((name, bytes))
 }

@@ -11,7 +11,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use reeve_engine::{Engine, Event, Limit, Mode, Session, Status, Turn, TurnResult};
+use reeve_engine::{Engine, Event, Limit, Mode, Session, Status, Turn, TurnResult, Usage};
 
 use self::approval::{Message, Relay};
 pub use self::arguments::Arguments;
@@ -28,12 +28,13 @@ const MAX_WORKER_THREADS: usize = 8;
 pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     input::check(&arguments)?;
     let last_message = arguments.output_last_message.as_deref().map(LastMessage::prepare).transpose()?;
-    let config = arguments.sources.load(arguments.model.clone())?;
+    let config = arguments.sources.load(Some(arguments.overrides()))?;
     let turn = input::turn(&arguments)?;
     let (mut options, channel) = (arguments.options(), mpsc::channel());
     let terminal = Terminal::open(options.permissions.mode == Some(Mode::Ask));
     options.approver = terminal.as_ref().map(|_| Arc::new(Relay(channel.0.clone())) as _);
     let session = Engine::open(config, options)?.session(arguments.session())?;
+    session.check(&turn)?;
 
     let warn_of_stdin = || output::warning("standard input has data that is not read; to attach it, add `-f -`");
     let warned_early = input::has_unread_stdin(&arguments).then(warn_of_stdin).is_some();
@@ -48,6 +49,14 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
 
     let is_printed = !arguments.is_json() && !result.text.trim().is_empty();
     let printed = if is_printed { output::text(&result.text) } else { streamed };
+    if let Some(cost) = result.cost.filter(|_| !arguments.is_json() && result.usage.input > 0) {
+        let Usage { input, cached, output } = result.usage;
+        output::note(
+            anstyle::Style::new(),
+            "cost: ",
+            &format!("${cost:.4}, for {input} tokens in ({cached} cached) and {output} out"),
+        );
+    }
     let exit = conclude(&result, &arguments, interrupt.cause());
     last_message.map(|file| file.write(&result.text)).transpose()?;
     after_printing(printed).map(|()| exit)
@@ -147,6 +156,8 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
             stopped(&match result.limit {
                 Some(Limit::Steps) => format!("--max-steps {} was reached", arguments.max_steps),
                 Some(Limit::Time) => "--timeout was reached".into(),
+                Some(Limit::Tokens) => "--max-tokens was reached".into(),
+                Some(Limit::Cost) => "--max-cost was reached".into(),
                 Some(Limit::Length) => "the reply reached the model's length limit".into(),
                 _ => "the model ended without an answer".into(),
             });

@@ -58,11 +58,16 @@ impl Progress {
                 self.line(style, mark, title);
             }
             Event::Denied(denial) => self.line(NOTABLE, "refused: ", &describe(denial)),
-            Event::Retry { attempt, max_retries, delay_ms, reason } => {
+            Event::Retry { attempt, max_retries, delay_ms, reason, fallback } => {
                 self.text.clear();
                 self.doing(WAITING);
                 let seconds = Duration::from_millis(*delay_ms).as_secs_f64();
-                self.line(NOTABLE, "retry: ", &format!("{reason} ({attempt} of {max_retries}, in {seconds:.1} s)"));
+                let next = match fallback {
+                    Some(model) => format!("; going on with {model}"),
+                    None if *attempt == 0 => String::new(),
+                    None => format!(" ({attempt} of {max_retries}, in {seconds:.1} s)"),
+                };
+                self.line(NOTABLE, "retry: ", &format!("{reason}{next}"));
             }
             Event::Warning { message } => self.line(NOTABLE, "warning: ", message),
             _ => {}

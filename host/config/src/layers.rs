@@ -10,13 +10,21 @@ use reeve_types::text;
 use serde::Deserializer;
 use toml::{Table, Value};
 
+use crate::secrets::is_literal_secret;
 use crate::settings::{KEYS, Settings};
+use crate::values::{leaves, parse_key};
 use crate::{ConfigError, Environment, Trust, Workspace, files, folders};
+
+const TOP_LEVEL_VARIABLES: [&str; 5] = ["APPROVAL", "COMPACT_MODEL", "FALLBACK_MODELS", "MODEL", "REASONING_EFFORT"];
 
 #[derive(Default)]
 pub struct Layers {
     workspace: PathBuf,
     merged: Table,
+    /// Each as it was merged, with its source.
+    pub added: Vec<(String, Table)>,
+    /// What is said of each in `warnings`, without its source.
+    pub unknown_keys: Vec<String>,
     pub is_model_assigned: bool,
     pub files_with_keys: Vec<PathBuf>,
     pub rules: Vec<Rule>,
@@ -32,10 +40,10 @@ impl Layers {
 
     pub fn add_file(&mut self, path: &Path, text: &str) -> Result<(), ConfigError> {
         let (settings, table) = self.parse(path, text)?;
-        if settings.has_literal_key() {
+        if leaves(&table).iter().any(|(path, value)| is_literal_secret(path, value)) {
             self.files_with_keys.push(path.into());
         }
-        merge(&mut self.merged, table);
+        self.merge(&path.display().to_string(), table);
         self.add_lists(&settings, |value| place(path, text, value))
     }
 
@@ -73,7 +81,7 @@ impl Layers {
             let warning = |_| format!("{}: a workspace cannot set `{key}`, so that has no effect", path.display());
             self.warnings.extend(value.map(warning));
         }
-        merge(&mut self.merged, table);
+        self.merge(&path.display().to_string(), table);
         self.add_lists(&settings, |value| place(&path, &text, value)).map(|()| Some(trust))
     }
 
@@ -83,6 +91,14 @@ impl Layers {
         let listed = |section: &str| {
             table.get(section).and_then(|section| section.get("deny")?.as_array()).into_iter().flatten()
         };
+        let denials = |section: &str| {
+            (
+                section.into(),
+                Table::from_iter([("deny".into(), Value::Array(listed(section).cloned().collect()))]).into(),
+            )
+        };
+        let layer = ["rules", "folders"].into_iter().filter(|section| listed(section).next().is_some()).map(denials);
+        self.added.push((path.display().to_string(), layer.collect()));
         for folder in listed("folders").filter_map(Value::as_str) {
             self.deny_folder(folder, &place(path, text, folder));
         }
@@ -93,11 +109,11 @@ impl Layers {
         listed("rules").map(add).collect::<Vec<_>>().into_iter().collect()
     }
 
-    /// `REEVE_MODEL`, `REEVE_APPROVAL`, and any key as `REEVE_SECTION__KEY`.
+    /// `REEVE_MODEL` and its like, and any other key as `REEVE_SECTION__KEY`.
     pub fn add_variables(&mut self, environment: &Environment) -> Result<(), ConfigError> {
         for (name, value) in environment.iter() {
             if let Some(key) =
-                name.strip_prefix("REEVE_").filter(|key| matches!(*key, "MODEL" | "APPROVAL") || key.contains("__"))
+                name.strip_prefix("REEVE_").filter(|key| TOP_LEVEL_VARIABLES.contains(key) || key.contains("__"))
             {
                 self.assign(name, &self.spell(key), value)?;
             }
@@ -109,18 +125,16 @@ impl Layers {
     pub fn add_flag(&mut self, setting: &str) -> Result<(), ConfigError> {
         let malformed = || ConfigError("-c takes KEY=VALUE, as in -c providers.local.max_retries=2".into());
         let (key, value) = setting.split_once('=').ok_or_else(malformed)?;
-        let mut level: Value = format!("{key}=0").parse::<Table>().map_err(|_| malformed())?.into();
-        let mut path = Vec::new();
-        while let Value::Table(table) = level {
-            let (name, inner) = table.into_iter().next().ok_or_else(malformed)?;
-            path.push(name);
-            level = inner;
-        }
-        self.assign(&format!("-c {}", key.trim()), &path, value.trim())
+        self.assign(&format!("-c {}", key.trim()), &parse_key(key)?, value.trim()).map(drop)
     }
 
     pub fn settings(&self) -> Result<Settings, ConfigError> {
         self.merged.clone().try_into().map_err(|error: toml::de::Error| ConfigError(error.message().into()))
+    }
+
+    fn merge(&mut self, source: &str, layer: Table) {
+        self.added.push((source.into(), layer.clone()));
+        merge(&mut self.merged, layer);
     }
 
     fn parse(&mut self, path: &Path, text: &str) -> Result<(Settings, Table), ConfigError> {
@@ -181,16 +195,21 @@ impl Layers {
         key.split("__").map(spell_part).collect()
     }
 
-    /// Takes `text` as a TOML value if that suits the key, and otherwise as a string.
-    fn assign(&mut self, source: &str, path: &[String], text: &str) -> Result<(), ConfigError> {
+    /// Takes `text` as a TOML value if that suits the key, else as a string, else as a list of that
+    /// one. Gives the layer that it made.
+    pub fn assign(&mut self, source: &str, path: &[String], text: &str) -> Result<Table, ConfigError> {
         let nest = |value| path.iter().rfold(value, |inner, name| Table::from_iter([(name.clone(), inner)]).into());
         let mut problem = None;
-        for layer in text.parse::<Value>().into_iter().chain([text.into()]).map(nest) {
+        // Neither a command with its arguments nor a broken list is one item.
+        let item =
+            Some(text).filter(|text| !text.starts_with('[') && path.last().is_some_and(|key| key != "token_command"));
+        let list = item.map(|item| Value::Array(vec![item.into()]));
+        for layer in text.parse::<Value>().into_iter().chain([text.into()]).chain(list).map(nest) {
             match (self.check(source, layer.clone()), layer) {
                 (Ok(settings), Value::Table(layer)) => {
                     self.is_model_assigned |= layer.contains_key("model");
-                    merge(&mut self.merged, layer);
-                    return self.add_lists(&settings, |_| source.into());
+                    self.merge(source, layer.clone());
+                    return self.add_lists(&settings, |_| source.into()).map(|()| layer);
                 }
                 (result, _) => problem = problem.or(result.err()),
             }
@@ -210,6 +229,7 @@ impl Layers {
                 None => String::new(),
             };
             self.warnings.push(format!("{source}: the unknown key `{key}` has no effect{advice}"));
+            self.unknown_keys.push(format!("there is no key `{key}`{advice}"));
         }
         Ok(settings)
     }

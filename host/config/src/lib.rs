@@ -1,6 +1,7 @@
 //! Files, environment and flags, resolved once into a validated type.
 
 mod authority;
+mod edit;
 mod environment;
 mod files;
 mod folders;
@@ -12,23 +13,27 @@ mod policies;
 mod sandbox;
 mod secrets;
 mod settings;
+mod values;
 mod workspace;
 
 use std::path::{Path, PathBuf};
 
 use reeve_policy::{Folder, Ledger, Policy, Rule, SandboxLists};
+use reeve_types::Effort;
 
 pub use crate::authority::Permissions;
+pub use crate::edit::ConfigFile;
 use crate::environment::Environment;
 pub use crate::folders::AddedFolder;
 pub use crate::home::Home;
 use crate::layers::Layers;
 pub use crate::ledger::LedgerFile;
-pub use crate::model::{Model, Secret};
+pub use crate::model::{Access, Credential, Model, Secret, Wanted};
 pub use crate::policies::read_policy;
 pub use crate::sandbox::SandboxChoice;
 pub use crate::secrets::{Secrecy, Variable, Variables, is_secret_line};
 use crate::settings::Settings;
+pub use crate::values::Setting;
 pub use crate::workspace::{Trust, Workspace, linked_repository};
 
 /// The administrator's files. No flag or variable moves it, or a user could shed the policy.
@@ -43,8 +48,10 @@ pub struct ConfigError(String);
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Overrides {
-    /// `PROVIDER/MODEL`.
+    /// `PROVIDER/MODEL`, or a name that only one provider has.
     pub model: Option<String>,
+    /// `none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`, for every model of the run.
+    pub reasoning_effort: Option<String>,
     /// Settings as `KEY=VALUE`, later ones winning.
     pub settings: Vec<String>,
     /// A file to read in place of the home's `config.toml`.
@@ -67,6 +74,9 @@ pub struct Config {
     settings: Settings,
     /// The model comes from a flag or a variable, and so is meant for this very run.
     is_model_chosen: bool,
+    chosen_effort: Option<Effort>,
+    /// What each source said, from the weakest.
+    layers: Vec<(String, toml::Table)>,
     rules: Vec<Rule>,
     folders: Vec<Folder>,
     sandbox: SandboxLists,
@@ -104,7 +114,13 @@ impl Config {
 
         let mut settings = layers.settings()?;
         settings.model = overrides.model.clone().or(settings.model);
-        let Layers { is_model_assigned, files_with_keys, rules, folders, sandbox, warnings, .. } = layers;
+        let effort = |name: &String| {
+            let wrong =
+                |_| ConfigError(format!("the reasoning effort `{name}` is not one of {}", Effort::NAMES.join(", ")));
+            toml::Value::from(name.as_str()).try_into().map_err(wrong)
+        };
+        let chosen_effort = overrides.reasoning_effort.as_ref().map(effort).transpose()?;
+        let Layers { added, is_model_assigned, files_with_keys, rules, folders, sandbox, warnings, .. } = layers;
         let is_model_chosen = overrides.model.is_some() || is_model_assigned;
         Ok(Self {
             home,
@@ -115,6 +131,8 @@ impl Config {
             environment,
             settings,
             is_model_chosen,
+            chosen_effort,
+            layers: added,
             rules,
             folders,
             sandbox,
@@ -127,6 +145,15 @@ impl Config {
     /// What was skipped while loading, for the user to see.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Fails with the nearest known key if `key` is not one.
+    #[doc(hidden)]
+    pub fn check_key(key: &str) -> Result<(), ConfigError> {
+        let mut layers = Layers::default();
+        // A key that is known fails on the value, or takes it.
+        let _ = layers.assign(key, &values::parse_key(key)?, "{}");
+        layers.unknown_keys.pop().map_or(Ok(()), |unknown| Err(ConfigError(unknown)))
     }
 
     #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use toml::Value;
+
 use crate::{Config, Secret, environment};
 
 /// As whole words of a name, so that `AUTHOR` and `TOKENIZERS` are left alone.
@@ -69,12 +71,10 @@ pub struct Variables {
 impl Config {
     #[doc(hidden)]
     pub fn variables(&self) -> Variables {
-        let providers = || self.settings.providers.iter();
-        let templates = providers().filter_map(|(_, settings)| settings.api_key.as_deref());
         let from_file = self.environment.iter().filter(|(name, _)| std::env::var_os(name).is_none());
         Variables {
-            keys: providers().filter_map(|(name, settings)| self.key(name, settings).ok()?).collect(),
-            key_names: templates.flat_map(environment::names).map(String::from).collect(),
+            keys: self.keys(),
+            key_names: self.key_variables().map(String::from).collect(),
             from_file: from_file.map(|(name, value)| (name.into(), value.into())).collect(),
         }
     }
@@ -117,7 +117,27 @@ pub fn is_secret_line(line: &str) -> bool {
     is_secret_value(line) || name.is_some_and(|name| name.len() < line.len() && is_secret_name(name))
 }
 
-fn is_secret_name(name: &str) -> bool {
+/// Whether a setting holds a secret itself, and not a variable's name.
+pub(crate) fn is_literal_secret(path: &[&str], value: &Value) -> bool {
+    let text = match value {
+        Value::String(text) => text,
+        Value::Array(items) => return items.iter().any(|item| is_literal_secret(path, item)),
+        _ => return false,
+    };
+    let is_indirect = environment::names(text).next().is_some() && !text.contains(":-");
+    match path {
+        ["providers", _, "api_key"] => {
+            !(text.is_empty() || (is_indirect && text.starts_with("${") && text.ends_with('}')))
+        }
+        _ if is_indirect => false,
+        ["providers", _, "headers", name] if is_secret_name(name) => !text.contains("{{session_id}}"),
+        ["providers", _, "base_url"] if text.split(['?', '&']).skip(1).any(is_secret_line) => true,
+        ["providers", ..] => is_secret_value(text),
+        _ => false,
+    }
+}
+
+pub(crate) fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let is_secret =
         |word: &str| SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending));

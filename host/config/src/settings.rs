@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use reeve_policy::Mode;
+use reeve_types::Effort;
 use serde::Deserialize;
 
+use crate::model::settings::ProviderSettings;
 use crate::sandbox::SandboxSettings;
 
 /// For suggesting the key that a typo was meant to be.
@@ -18,6 +20,25 @@ pub const KEYS: &[&str] = &[
     "models",
     "context_window",
     "max_output_tokens",
+    "fallback_models",
+    "compact_model",
+    "reasoning_effort",
+    "preset",
+    "token_command",
+    "key_header",
+    "headers",
+    "connect_timeout",
+    "idle_timeout",
+    "stream",
+    "service_tier",
+    "options",
+    "model_id",
+    "price",
+    "thinking",
+    "effort_as_budget",
+    "vision",
+    "max_images",
+    "parallel_calls",
     "approval",
     "rules",
     "allow",
@@ -39,6 +60,9 @@ pub const KEYS: &[&str] = &[
 #[serde(default)]
 pub struct Settings {
     pub model: Option<String>,
+    pub fallback_models: Vec<String>,
+    pub compact_model: Option<String>,
+    pub reasoning_effort: Option<Effort>,
     pub approval: Option<Mode>,
     pub providers: BTreeMap<String, ProviderSettings>,
     pub rules: RuleSettings,
@@ -61,29 +85,4 @@ pub struct FolderSettings {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub deny: Vec<String>,
-}
-
-impl Settings {
-    pub fn has_literal_key(&self) -> bool {
-        let is_variable = |key: &str| key.starts_with("${") && key.ends_with('}') && !key.contains(":-");
-        self.providers.values().filter_map(|provider| provider.api_key.as_deref()).any(|key| !is_variable(key))
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "a table of a provider's settings")]
-pub struct ProviderSettings {
-    #[serde(rename = "type")]
-    pub plugin: Option<String>,
-    pub base_url: Option<String>,
-    pub api_key: Option<String>,
-    pub max_retries: Option<u32>,
-    pub models: BTreeMap<String, ModelSettings>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default, expecting = "a table of a model's settings")]
-pub struct ModelSettings {
-    pub context_window: Option<u64>,
-    pub max_output_tokens: Option<u32>,
 }

@@ -5,16 +5,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use reeve_types::{Content, Entry, Message, ReplyPart, Section, Segment, ToolCall, ToolResult};
+use reeve_types::{Content, Entry, Image, Message, ReplyPart, Section, Segment, ToolCall, ToolResult};
 
 use crate::briefing::{INSTRUCTIONS_SECTION, PROMPT_SECTION, RULES_SECTION};
 
 #[derive(Default)]
 pub struct Conversation {
-    /// How many segments there have been. Messages only grow while this stays the same.
-    segments: u64,
+    /// Messages only grow while this stays the same.
+    revision: u64,
     segment: Segment,
     messages: Vec<Message>,
+    /// Those of the messages, each with how many replies came before it.
+    images: Vec<(usize, Image)>,
+    replies: usize,
+    has_image_in_prompt: bool,
     /// Where the messages are that the segment's context and its updates made.
     briefings: Vec<usize>,
     /// The latest text of each section.
@@ -40,8 +44,13 @@ impl Conversation {
             Entry::Notice { text } | Entry::Undo { notice: text, .. } => {
                 self.notices.extend(Some(text).filter(|text| !text.is_empty()))
             }
-            Entry::User { content } => self.messages.push(Message::User(content)),
+            Entry::StaleReasoning {} => self.drop_reasoning(),
+            Entry::User { content } => {
+                self.has_image_in_prompt = content.iter().any(|part| matches!(part, Content::Image(_)));
+                self.push(Message::User(content));
+            }
             Entry::Assistant(reply) => {
+                self.replies += 1;
                 self.unanswered = reply.calls().cloned().collect();
                 self.call_ids.extend(reply.calls().map(|call| call.id.clone()));
                 self.begun.clear();
@@ -52,7 +61,7 @@ impl Conversation {
             }
             Entry::ToolResult { result, .. } => {
                 self.unanswered.retain(|call| call.id != result.call_id);
-                self.messages.push(Message::ToolResult(result));
+                self.push(Message::ToolResult(result));
             }
             Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id)),
             Entry::Session { .. } | Entry::TurnStart { .. } | Entry::Outcome { .. } | Entry::TurnEnd { .. } => {}
@@ -63,15 +72,30 @@ impl Conversation {
     }
 
     pub fn is_new(&self) -> bool {
-        self.segments == 0
+        self.revision == 0
     }
 
     pub fn segment(&self) -> (u64, &Segment) {
-        (self.segments, &self.segment)
+        (self.revision, &self.segment)
     }
 
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    pub fn images(&self) -> &[(usize, Image)] {
+        &self.images
+    }
+
+    /// Whether it has images, and none is what the user is now asking about.
+    pub fn can_do_without_images(&self) -> bool {
+        !self.images.is_empty() && !self.has_image_in_prompt
+    }
+
+    pub fn has_reasoning_of(&self, model: &str) -> bool {
+        self.messages.iter().any(|message| {
+            matches!(message, Message::Assistant(reply) if reply.model == model && reply.parts.iter().any(ReplyPart::is_private))
+        })
     }
 
     /// What must be logged for the model to know `current`. News is appended, which keeps the
@@ -124,6 +148,20 @@ impl Conversation {
         }
     }
 
+    fn push(&mut self, message: Message) {
+        self.images.extend(message.images().map(|image| (self.replies, image.clone())));
+        self.messages.push(message);
+    }
+
+    fn drop_reasoning(&mut self) {
+        for message in &mut self.messages {
+            if let Message::Assistant(reply) = message {
+                reply.parts.retain(|part| !part.is_private());
+            }
+        }
+        self.revision += 1;
+    }
+
     fn begin_segment(&mut self, segment: Segment) {
         for outdated in self.briefings.drain(..).rev() {
             self.messages.remove(outdated);
@@ -134,7 +172,7 @@ impl Conversation {
         self.note(&segment.system);
         self.note(&segment.context);
         self.segment = segment;
-        self.segments += 1;
+        self.revision += 1;
     }
 
     fn note(&mut self, sections: &[Section]) {

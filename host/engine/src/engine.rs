@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reeve_config::{Config, Model, Permissions};
-use reeve_gate::{Auditor, Chooser, Gate};
-use reeve_policy::{Authority, Capability, Decision, Feature, Grant, Mode};
+use reeve_config::{Config, Permissions};
+use reeve_gate::{Auditor, Chooser, Gate, Player, Recorder, Wire};
+use reeve_policy::{Authority, Grant, Mode};
 use reeve_runtime::{Component, Runtime};
 use reeve_store::{SessionSummary, Store};
-use reeve_types::{Approver, Decider, SessionId};
+use reeve_types::{Approver, SessionId};
 
 use crate::briefing::Briefer;
-use crate::model::ModelClient;
+use crate::model::providers::Providers;
 use crate::toolbox::Toolbox;
 use crate::{Error, Session, plugins, sessions};
 
@@ -29,6 +29,10 @@ pub struct Options {
     pub instructions: Option<String>,
     /// Keeps sessions in memory alone. Their effects are still audited.
     pub ephemeral: bool,
+    /// A folder in which to save the traffic with the model, without keys.
+    pub record: Option<PathBuf>,
+    /// Such a folder, whose replies are played in place of a model's. Their calls really run.
+    pub replay: Option<PathBuf>,
     /// Recorded with each session as what opened it. The default is `sdk`.
     pub origin: Option<String>,
 }
@@ -62,6 +66,8 @@ pub struct Engine {
     components: Vec<(Arc<Component>, Grant)>,
     store: Store,
     audit_store: Result<Store, String>,
+    recorder: Option<Arc<Recorder>>,
+    player: Option<Arc<Player>>,
 }
 
 impl Engine {
@@ -83,7 +89,9 @@ impl Engine {
             (Component::new(runtime.clone(), plugin), grant)
         };
         let components = plugins.into_iter().map(load).collect();
-        Ok(Self { config, options, authority, components, store, audit_store: on_disk })
+        let player = options.replay.as_deref().map(Player::open).transpose().map_err(Error::Setup)?;
+        let recorder = options.record.as_deref().map(Recorder::open).transpose().map_err(Error::Setup)?;
+        Ok(Self { config, options, authority, components, store, audit_store: on_disk, recorder, player })
     }
 
     /// Opens a session for this process alone. A new one is stored when its first turn begins.
@@ -97,10 +105,13 @@ impl Engine {
                 "session {id} belongs to another workspace; continue it with -w {other}"
             )));
         }
-        let auditor = Auditor::new(&self.config, self.audit_store.clone(), Some(&id));
-        let model = self.config.model(stored.as_ref().map(|stored| stored.model.as_str()))?;
-        let model =
-            self.model_client(model, auditor.clone()).inspect_err(|error| audit_if_forbidden(&self.config, error))?;
+        let providers = self.providers(Some(&id));
+        let models = match &self.player {
+            Some(player) => providers.replaying(player),
+            None => providers.models(stored.as_ref().map(|stored| stored.model.as_str())),
+        };
+        let (models, wire) = (models.inspect_err(|error| audit_if_forbidden(&self.config, error))?, providers.wire);
+        let auditor = wire.auditor.clone();
         let log = Arc::new(self.store.log(id)?);
         let enclosure = Chooser::new(&self.config, &self.authority).start().map_err(Error::Setup)?;
         let approver = self.options.approver.clone();
@@ -109,7 +120,7 @@ impl Engine {
         let gate = Arc::new(gate);
         let toolbox = Toolbox::new(&self.components, &gate);
         let briefer = Briefer { gate, instructions: self.options.instructions.clone() };
-        Session::open(log, briefer, toolbox, model, self.options.origin.clone().unwrap_or("sdk".into()))
+        Session::open(log, briefer, toolbox, models, wire, self.options.origin.clone().unwrap_or("sdk".into()))
     }
 
     fn find(&self, choice: SessionChoice, workspace: &str) -> Result<(SessionId, Option<SessionSummary>), Error> {
@@ -129,33 +140,14 @@ impl Engine {
         Ok((stored.id.clone(), Some(stored)))
     }
 
-    fn model_client(&self, model: Model, auditor: Arc<Auditor>) -> Result<ModelClient, Error> {
-        let permitted =
-            self.config.policies().iter().try_for_each(|policy| policy.check_model(&model.name, &model.base_url));
-        permitted.map_err(Error::Forbidden)?;
-        let providers = self
-            .components
-            .iter()
-            .filter_map(|(component, grant)| Some((component, grant, component.manifest().provider.as_ref()?)));
-        let Some((component, grant, manifest)) =
-            providers.clone().find(|found| found.0.manifest().name == model.plugin)
-        else {
-            let known: Vec<&str> = providers.map(|found| found.0.manifest().name.as_str()).collect();
-            return Err(Error::Setup(format!(
-                "providers.{}.type is `{}`, and no provider plugin of that name is loaded; there are [{}], and --plugin loads another",
-                model.provider,
-                model.plugin,
-                known.join(", ")
-            )));
-        };
-        let admitted =
-            self.authority.admits(&component.plugin().whole_holder(grant), &Capability::Use(Feature::Provider));
-        admitted.map_err(|Decision { by, reason, remedy, .. }| {
-            let remedy = remedy.map(|remedy| format!("\n{remedy}")).unwrap_or_default();
-            let message = format!("the plugin {} may not be a provider: {reason}{remedy}", model.plugin);
-            if by == Decider::Policy { Error::Forbidden(message) } else { Error::Setup(message) }
-        })?;
-        ModelClient::new(component.clone(), manifest, model, auditor)
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub(crate) fn providers(&self, session: Option<&SessionId>) -> Providers<'_> {
+        let auditor = Auditor::new(&self.config, self.audit_store.clone(), session);
+        let wire = Wire::new(&self.config, auditor, session.map_or("none", SessionId::as_str), self.recorder.clone());
+        Providers { config: &self.config, authority: &self.authority, components: &self.components, wire }
     }
 }
 

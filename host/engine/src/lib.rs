@@ -21,10 +21,13 @@ mod conversation;
 mod engine;
 mod error;
 mod model;
+mod picture;
 mod plugins;
+mod prompt;
 mod reply;
 mod session;
 mod sessions;
+mod spending;
 mod toolbox;
 mod turn;
 
@@ -39,9 +42,9 @@ pub use tokio_util::sync::CancellationToken;
 
 pub use crate::engine::{Engine, Options, SessionChoice, default_workspace};
 pub use crate::error::Error;
+pub use crate::prompt::{Attachment, Turn};
 pub use crate::session::Session;
 pub use crate::sessions::{Sessions, Undone};
-pub use crate::turn::{Attachment, Turn};
 
 /// Where a turn's events go.
 type Emit<'a> = &'a (dyn Fn(Event) + Send + Sync);

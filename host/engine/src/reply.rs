@@ -9,8 +9,10 @@ pub struct Draft {
     pub parts: Vec<ReplyPart>,
     /// What the present attempt has used.
     pub usage: Option<Usage>,
-    /// What earlier attempts used, which is paid for all the same.
-    pub wasted: Usage,
+    pub cost: Option<f64>,
+    pub request_bytes: usize,
+    /// What earlier attempts used and cost, which is paid for all the same.
+    pub wasted: Vec<(Usage, Option<f64>)>,
 }
 
 impl Draft {
@@ -31,6 +33,6 @@ impl Draft {
     /// Forgets a failed attempt.
     pub fn discard(&mut self) {
         self.parts.clear();
-        self.wasted += self.usage.take().unwrap_or_default();
+        self.wasted.extend(self.usage.take().map(|usage| (usage, self.cost.take())));
     }
 }

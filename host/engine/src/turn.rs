@@ -2,76 +2,26 @@
 
 use std::collections::BTreeSet;
 use std::sync::Once;
-use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use reeve_types::{
     Content, Denial, Entry, Event, Failure, FailureKind, Limit, Reply, ReplyPart, Status, Stop, ToolCall, ToolOutput,
-    ToolResult, TurnResult, Usage, text,
+    ToolResult, TurnResult, text,
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use crate::model::Halt;
+use crate::picture::{self, Picture};
 use crate::reply::Draft;
-use crate::{Emit, Session};
+use crate::spending::Spending;
+use crate::{Emit, Session, Turn};
 
 const MAX_PARALLEL_CALLS: usize = 8;
 const TITLE_CHARACTERS: usize = 200;
 const CUT_NOTICE: &str = "Your last reply was cut off at the length limit. Any call without a result above was not run. \
     Make it again, in smaller parts if it is long.";
-
-/// One prompt, and the limits on the work that it starts.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Turn {
-    /// What the user asks.
-    pub prompt: String,
-    /// Sent after the prompt.
-    pub attachments: Vec<Attachment>,
-    /// The most requests to make of the model. 0 is no limit.
-    pub max_steps: u32,
-    /// The longest that the turn may take.
-    pub timeout: Option<Duration>,
-    /// Makes the status [`Status::Denied`] if any effect was refused.
-    pub fail_on_denied: bool,
-}
-
-/// Text that comes with a prompt.
-#[derive(Clone, Debug)]
-pub struct Attachment {
-    name: String,
-    text: String,
-}
-
-impl Attachment {
-    /// `name` tells the model where the text is from.
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
-    }
-}
-
-impl Turn {
-    /// What [`Turn::max_steps`] starts as.
-    pub const DEFAULT_MAX_STEPS: u32 = 240;
-
-    /// A turn with no attachments and no time limit.
-    pub fn new(prompt: impl Into<String>) -> Self {
-        Self {
-            prompt: prompt.into(),
-            attachments: Vec::new(),
-            max_steps: Self::DEFAULT_MAX_STEPS,
-            timeout: None,
-            fail_on_denied: false,
-        }
-    }
-
-    pub(crate) fn content(&self) -> Vec<Content> {
-        let attach = |Attachment { name, text }: &Attachment| {
-            format!("<attachment name={}>\n{}\n</attachment>", Value::from(name.as_str()), text.trim_end_matches('\n'))
-        };
-        [self.prompt.clone()].into_iter().chain(self.attachments.iter().map(attach)).map(Content::Text).collect()
-    }
-}
+const MASKED_NOTE: &str = "\n[One of the user's keys is shown as [key]. Edit around it, and do not write that back.]";
 
 impl Session {
     /// Works on a prompt until the model answers, a limit is reached or `cancel` fires. Each event
@@ -84,7 +34,7 @@ impl Session {
     ) -> TurnResult {
         // The first event names the sandbox. If that is still being tried, the request goes out meanwhile.
         let (id, model, enclosure) =
-            (self.id().clone(), self.model.name().to_owned(), self.briefer.gate.enclosure().clone());
+            (self.id().clone(), self.models.chosen().name.clone(), self.briefer.gate.enclosure().clone());
         let announced = Once::new();
         let announce = || {
             announced.call_once(|| on_event(Event::session(id.clone(), model.clone(), enclosure.wait().name().into())))
@@ -127,7 +77,7 @@ enum Ending {
 struct Tally {
     has_begun: bool,
     answer: String,
-    usage: Usage,
+    spending: Spending,
     denials: Vec<Denial>,
     changed_files: BTreeSet<String>,
 }
@@ -152,9 +102,18 @@ impl Run<'_> {
             if turn.max_steps != 0 && steps == turn.max_steps {
                 return Ok(Ending::Limit(Limit::Steps));
             }
+            if let Some(limit) = self.tally.spending.limit_reached(turn) {
+                return Ok(Ending::Limit(limit));
+            }
             steps = steps.saturating_add(1);
 
-            let reply = self.ask_model().await?;
+            let reply = loop {
+                match self.ask_model(turn).await {
+                    Ok(reply) => break reply,
+                    Err(Halt::StaleReasoning) => self.session.record(vec![Entry::StaleReasoning {}])?,
+                    Err(Halt::Failed(failure)) => return Err(failure),
+                }
+            };
             let (calls, text, stop): (Vec<ToolCall>, _, _) =
                 (reply.calls().cloned().collect(), reply.text(), reply.stop);
             self.session.record(vec![Entry::Assistant(reply)])?;
@@ -180,35 +139,56 @@ impl Run<'_> {
         }
     }
 
-    async fn ask_model(&mut self) -> Result<Reply, Failure> {
-        let Session { model, conversation, briefer, .. } = &mut *self.session;
+    async fn ask_model(&mut self, turn: &Turn) -> Result<Reply, Halt> {
+        let (Session { models, conversation, briefer, log, wire, .. }, spending) =
+            (&mut *self.session, &mut self.tally.spending);
         briefer.gate.note_request();
         let mut draft = Draft::default();
-        let streamed = self.stop.run_until_cancelled(model.reply(conversation, &mut draft, self.emit)).await;
-        let Draft { mut parts, usage, wasted } = draft;
-        if usage.is_some() || wasted != Usage::default() {
-            self.tally.usage += wasted;
-            self.tally.usage += usage.unwrap_or_default();
-            (self.emit)(Event::Usage(self.tally.usage));
+        let streamed = self.stop.run_until_cancelled(models.reply(conversation, log, &mut draft, self.emit)).await;
+        let (Draft { mut parts, usage, cost, request_bytes, wasted }, model) = (draft, models.current());
+        if usage.is_some() || !wasted.is_empty() {
+            wasted
+                .into_iter()
+                .chain(usage.map(|usage| (usage, cost)))
+                .for_each(|(usage, cost)| spending.add(usage, cost));
+            (self.emit)(Event::Usage(spending.usage));
         }
         let stop = streamed.transpose()?.unwrap_or(Stop::Interrupted);
         if matches!(stop, Stop::Interrupted | Stop::Refusal) {
             parts.retain(|part| matches!(part, ReplyPart::Text(_)));
         }
+        let mut reply_bytes = 0;
+        for ReplyPart::Text(text)
+        | ReplyPart::Reasoning(text)
+        | ReplyPart::Opaque(text)
+        | ReplyPart::ToolCall(ToolCall { arguments: text, .. }) in &mut parts
+        {
+            // A key may have come in pieces.
+            wire.keyring.scrub(text);
+            reply_bytes += text.len();
+        }
+        let is_first_unreported =
+            usage.is_none() && spending.add_unreported([request_bytes, reply_bytes], model.price.as_ref());
+        if is_first_unreported && stop != Stop::Interrupted && (turn.max_tokens.is_some() || turn.max_cost.is_some()) {
+            (self.emit)(Event::Warning {
+                message: format!("{} reports no usage, so limits go by an estimate", model.name),
+            });
+        }
         conversation.make_ids_unique(&mut parts);
-        Ok(Reply { model: model.name().into(), parts, stop, usage })
+        Ok(Reply { model: model.name.clone(), parts, stop, usage, cost })
     }
 
     /// Neighbours that only read run together, and any other call alone. Every call gets a
     /// result, in call order, even once the turn is stopped.
     async fn run_calls(&mut self, calls: &[ToolCall]) -> Result<(), Failure> {
         let (toolbox, emit, stop) = (self.session.toolbox.clone(), self.emit, self.stop.clone());
+        let can_see = self.session.models.current().vision;
         let start = |call: ToolCall| {
             let arguments =
                 serde_json::from_str(&call.arguments).unwrap_or_else(|_| Value::from(call.arguments.as_str()));
             emit(Event::ToolCall { id: call.id.clone(), name: call.name.clone(), arguments });
             let (toolbox, stop) = (toolbox.clone(), stop.clone());
-            tokio::spawn(async move { toolbox.call(&call, stop).await })
+            tokio::spawn(async move { picture::take_from(toolbox.call(&call, stop).await, can_see).await })
         };
         let batches: Vec<&[ToolCall]> =
             calls.chunk_by(|one, next| toolbox.is_parallel(one) && toolbox.is_parallel(next)).collect();
@@ -216,16 +196,22 @@ impl Run<'_> {
             let mut outputs = stream::iter(batch.to_vec()).map(start).buffered(MAX_PARALLEL_CALLS);
             for call in batch {
                 let output = outputs.next().await.and_then(Result::ok);
-                self.conclude_call(call, output.unwrap_or_else(|| ToolOutput::error("The call failed inside Reeve.")))?;
+                let (output, pictures) =
+                    output.unwrap_or_else(|| (ToolOutput::error("The call failed inside Reeve."), Vec::new()));
+                self.conclude_call(call, output, &pictures)?;
             }
         }
         Ok(())
     }
 
-    fn conclude_call(&mut self, call: &ToolCall, output: ToolOutput) -> Result<(), Failure> {
-        let ToolOutput { text, mut title, is_error, observed } = output;
+    fn conclude_call(&mut self, call: &ToolCall, output: ToolOutput, pictures: &[Picture]) -> Result<(), Failure> {
+        let ToolOutput { mut text, mut title, is_error, observed, .. } = output;
+        self.session.wire.keyring.scrub(&mut title);
+        if self.session.wire.keyring.scrub(&mut text) {
+            text += MASKED_NOTE;
+        }
         // Some servers refuse an empty result.
-        let text = if text.is_empty() { "[No output.]".into() } else { text };
+        let text = if text.trim().is_empty() { "[No output.]".into() } else { text };
         if title.is_empty() {
             title = text::one_line(&format!("{}: {text}", call.name), TITLE_CHARACTERS);
         }
@@ -237,13 +223,11 @@ impl Run<'_> {
             self.tally.denials.push(denial);
         }
         let (id, name) = (call.id.clone(), call.name.clone());
-        let result = ToolResult {
-            call_id: id.clone(),
-            name: name.clone(),
-            content: vec![Content::Text(text.clone())],
-            is_error,
-        };
-        self.session.record(vec![Entry::ToolResult { result, title: title.clone(), seen: observed.seen }])?;
+        let images = pictures.iter().map(|picture| Content::Image(picture.image.clone()));
+        let content = [Content::Text(text.clone())].into_iter().chain(images).collect();
+        let result = ToolResult { call_id: id.clone(), name: name.clone(), content, is_error };
+        self.session
+            .record_with(vec![Entry::ToolResult { result, title: title.clone(), seen: observed.seen }], pictures)?;
         (self.emit)(Event::ToolResult { id, name, is_error, text, title });
         Ok(())
     }
@@ -259,7 +243,8 @@ impl Run<'_> {
 
     fn finish(self, turn: &Turn, ending: Result<Ending, Failure>, was_cancelled: bool) -> TurnResult {
         self.pass_on_warnings();
-        let Tally { has_begun, answer, usage, denials, changed_files } = self.tally;
+        let Tally { has_begun, answer, spending, denials, changed_files } = self.tally;
+        let (usage, cost) = (spending.usage, spending.cost().filter(|_| self.session.models.current().price.is_some()));
         let (status, limit, error) = match ending {
             Ok(Ending::Answered) => (Status::Done, None, None),
             Ok(Ending::Limit(limit)) => (Status::Limit, Some(limit), None),
@@ -269,7 +254,7 @@ impl Run<'_> {
         };
         let is_denied = turn.fail_on_denied && !denials.is_empty() && matches!(status, Status::Done | Status::Limit);
         let status = if is_denied { Status::Denied } else { status };
-        let end = Entry::TurnEnd { status, usage, limit, error: error.clone() };
+        let end = Entry::TurnEnd { status, usage, cost, limit, error: error.clone() };
         // The conversation is whole without this entry, so its loss changes no outcome.
         if has_begun
             && let Err(failure) = self.session.record(vec![end])
@@ -278,6 +263,6 @@ impl Run<'_> {
             (self.emit)(Event::Warning { message: failure.message });
         }
         let (session, changed_files) = (self.session.id().clone(), changed_files.into_iter().collect());
-        TurnResult { session, status, text: answer, usage, cost: None, denials, changed_files, error, limit }
+        TurnResult { session, status, text: answer, usage, cost, denials, changed_files, error, limit }
     }
 }

@@ -97,7 +97,7 @@ impl Auditor {
         Ok(OpenRecord { key: self.write(&record)?, auditor: self.clone(), record })
     }
 
-    pub(crate) fn warn(&self, message: String) {
+    pub fn warn(&self, message: String) {
         lock(&self.warnings).push(message);
     }
 

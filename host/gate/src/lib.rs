@@ -32,7 +32,7 @@ use reeve_types::{Approver, Digest};
 pub use crate::apply::{Action, Change, Expect, Splice};
 pub use crate::audit::{Actor, Auditor};
 pub use crate::error::{Error, ErrorKind, Result};
-pub use crate::model::{ModelError, ModelGate, ModelRequest, ModelResponse, Route};
+pub use crate::model::{Keyring, ModelError, ModelGate, ModelRequest, ModelResponse, Player, Recorder, Route, Wire};
 pub use crate::pass::{Caller, Pass};
 use crate::process::Commands;
 pub use crate::process::{Chooser, Choosing, Command, Enclosure, Exit, Process, ProcessEvent, ProcessRequest, Trial};

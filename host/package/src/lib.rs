@@ -6,4 +6,4 @@ mod component;
 mod manifest;
 
 pub use component::{InvalidPlugin, MAX_PLUGIN_BYTES, Plugin};
-pub use manifest::{KeyHeader, Manifest, Need, ProviderManifest, ToolManifest};
+pub use manifest::{KeyHeader, Manifest, ModelListing, Need, ProviderManifest, ToolManifest};

@@ -1,6 +1,6 @@
 //! `plugin.toml`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use reeve_policy::{Capability, Feature};
 use reeve_types::text;
@@ -44,9 +44,26 @@ pub struct Need {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct ProviderManifest {
-    /// All that it may append to the base URL.
+    /// All that it may append to the base URL. `{model}` stands for the model's name.
     pub paths: Vec<String>,
     pub key: KeyHeader,
+    /// What a base URL usually ends in, and people often leave out.
+    pub version_path: Option<String>,
+    pub listing: Option<ModelListing>,
+}
+
+/// A GET that lists a server's models.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ModelListing {
+    pub path: String,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// JSON Pointers: to the array of models, and from each to its name.
+    pub items: String,
+    pub name: String,
+    /// Removed from each name.
+    #[serde(default)]
+    pub name_prefix: String,
 }
 
 /// Where the host puts the key.
@@ -104,7 +121,13 @@ impl Manifest {
         if let Some(need) = self.needs().find(|need| matches!(need, Capability::Tool(_))) {
             return Err(format!("`{need}` is for rules and policy, and cannot be needed"));
         }
-        let mut paths = self.provider.iter().flat_map(|provider| &provider.paths);
+        let mut paths = self.provider.iter().flat_map(|provider| {
+            provider
+                .paths
+                .iter()
+                .chain(&provider.version_path)
+                .chain(provider.listing.iter().map(|listing| &listing.path))
+        });
         match paths.find(|path| !is_plain_path(path)) {
             Some(path) => Err(format!("the provider's path `{path}` must begin with `/` and stay below the base URL")),
             None => Ok(()),
@@ -124,7 +147,7 @@ fn check_name(name: &str) -> Result<(), String> {
 fn is_plain_path(path: &str) -> bool {
     path.starts_with('/')
         && !path.contains("..")
-        && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-:".contains(&byte))
+        && path.replace("{model}", "").bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-:?=&".contains(&byte))
 }
 
 #[cfg(test)]

@@ -206,13 +206,14 @@ impl Policy {
         self.require(is_listed, "workspaces", || format!("work in {}", folder.display()))
     }
 
-    pub fn check_model(&self, name: &str, base_url: &Url) -> Result<(), String> {
+    pub fn check_provider(&self, base_url: &Url) -> Result<(), String> {
         let place = Place::Below(base_url.clone());
         let is_listed =
             self.providers.as_ref().is_none_or(|places| places.iter().any(|listed| listed.includes(&place)));
-        self.require(is_listed, "providers", || {
-            format!("the provider at {}", base_url.origin().ascii_serialization())
-        })?;
+        self.require(is_listed, "providers", || format!("the provider at {}", base_url.origin().ascii_serialization()))
+    }
+
+    pub fn check_model(&self, name: &str) -> Result<(), String> {
         let is_listed =
             self.models.as_ref().is_none_or(|globs| globs.iter().any(|glob| glob.compile_matcher().is_match(name)));
         self.require(is_listed, "models", || format!("the model {name}"))

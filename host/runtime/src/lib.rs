@@ -21,7 +21,7 @@ use wasmtime::component::{HasSelf, InstancePre, Linker};
 use crate::cache::CodeCache;
 pub use crate::instance::Fault;
 use crate::instance::State;
-pub use crate::provider::{Encoding, ModelEvent, Position, ProviderError, Translator};
+pub use crate::provider::{Cure, Encoding, ModelEvent, Piece, Position, ProviderError, Translator};
 use crate::ticker::Ticker;
 pub use crate::tools::PluginTools;
 

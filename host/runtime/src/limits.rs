@@ -24,6 +24,8 @@ pub const PROCESSES: usize = 8;
 pub const LOG_BYTES: usize = 64 << 10;
 /// Protects the model's context from one result.
 pub const RESULT_BYTES: usize = 128 << 10;
+/// Protects the host, which decodes each.
+pub const RESULT_IMAGES: usize = 20;
 pub const TITLE_CHARACTERS: usize = 200;
 /// Protects the host from a decoder that makes much out of little.
 pub const REPLY_BYTES: usize = 32 << 20;

@@ -101,15 +101,21 @@ fn faulted(call: &ToolCall, fault: &Fault) -> ToolOutput {
 
 impl From<wit::Output> for ToolOutput {
     fn from(output: wit::Output) -> Self {
-        let texts = output.parts.into_iter().filter_map(|part| match part {
-            wit::Part::Text(text) => Some(text),
-            wit::Part::Image(image) => {
-                Some(format!("[An image of {} bytes, which cannot be shown.]", image.bytes.len()))
+        let (mut texts, mut images) = (Vec::new(), Vec::new());
+        for part in output.parts {
+            match part {
+                wit::Part::Text(text) => texts.push(text),
+                wit::Part::Image(image) => images.push(image.bytes),
+                wit::Part::Other(_) => {}
             }
-            wit::Part::Other(_) => None,
-        });
+        }
+        if images.len() > limits::RESULT_IMAGES {
+            texts.push(format!("[Only the first {} of {} images are shown.]", limits::RESULT_IMAGES, images.len()));
+            images.truncate(limits::RESULT_IMAGES);
+        }
         Self {
-            text: text::head_and_tail(&texts.collect::<Vec<_>>().join("\n"), limits::RESULT_BYTES).into(),
+            text: text::head_and_tail(&texts.join("\n"), limits::RESULT_BYTES).into(),
+            images,
             title: text::one_line(&output.title, limits::TITLE_CHARACTERS),
             is_error: output.is_error,
             ..Self::default()

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
     User(Vec<Content>),
@@ -13,6 +15,34 @@ pub enum Message {
 #[serde(rename_all = "snake_case")]
 pub enum Content {
     Text(String),
+    Image(Image),
+}
+
+/// Its bytes are a blob of the session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub digest: Digest,
+    pub media_type: String,
+    pub size: u64,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Message {
+    /// Empty for a reply.
+    pub fn content(&self) -> &[Content] {
+        match self {
+            Self::User(content) | Self::ToolResult(ToolResult { content, .. }) => content,
+            Self::Assistant(_) => &[],
+        }
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        self.content().iter().filter_map(|part| match part {
+            Content::Image(image) => Some(image),
+            Content::Text(_) => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +53,9 @@ pub struct Reply {
     pub stop: Stop,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// In US dollars, at the prices of the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
 }
 
 impl Reply {
@@ -49,6 +82,13 @@ pub enum ReplyPart {
     Reasoning(String),
     ToolCall(ToolCall),
     Opaque(String),
+}
+
+impl ReplyPart {
+    /// Whether it is for the model that made it alone.
+    pub fn is_private(&self) -> bool {
+        matches!(self, Self::Reasoning(_) | Self::Opaque(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

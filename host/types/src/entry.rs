@@ -25,6 +25,8 @@ pub enum Entry {
     Notice {
         text: String,
     },
+    /// A server refused the reasoning of the replies so far, so it is sent no more.
+    StaleReasoning {},
     TurnStart {
         model: String,
     },
@@ -54,6 +56,8 @@ pub enum Entry {
     TurnEnd {
         status: Status,
         usage: Usage,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cost: Option<f64>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         limit: Option<Limit>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -120,11 +124,12 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 12] = [
+    const KINDS: [&str; 13] = [
         "session",
         "segment",
         "update",
         "notice",
+        "stale_reasoning",
         "turn_start",
         "user",
         "assistant",
@@ -168,7 +173,7 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 12] = [
+    const ROWS: [(&str, &str); 13] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
         (
             "segment",
@@ -176,11 +181,15 @@ mod tests {
         ),
         ("update", r#"{"sections":[{"name":"n","text":"t"}]}"#),
         ("notice", r#"{"text":"t"}"#),
+        ("stale_reasoning", "{}"),
         ("turn_start", r#"{"model":"p/m"}"#),
-        ("user", r#"{"content":[{"text":"t"}]}"#),
+        (
+            "user",
+            r#"{"content":[{"text":"t"},{"image":{"digest":"00","media_type":"image/png","size":9,"width":2,"height":1}}]}"#,
+        ),
         (
             "assistant",
-            r#"{"model":"p/m","parts":[{"reasoning":"r"},{"text":"t"},{"tool_call":{"id":"i","name":"n","arguments":"{"}},{"opaque":"o"}],"stop":"end","usage":{"input":3,"cached":2,"output":1}}"#,
+            r#"{"model":"p/m","parts":[{"reasoning":"r"},{"text":"t"},{"tool_call":{"id":"i","name":"n","arguments":"{"}},{"opaque":"o"}],"stop":"end","usage":{"input":3,"cached":2,"output":1},"cost":0.5}"#,
         ),
         (
             "tool_result",
@@ -191,7 +200,7 @@ mod tests {
             r#"{"call_id":"i","plugin":"p","effect":{"files":[{"path":"/w/a","before":{"file":{"digest":"00","mode":420}},"after":"absent"}]}}"#,
         ),
         ("outcome", r#"{"intent":7,"outcome":"exit 0"}"#),
-        ("turn_end", r#"{"status":"limit","usage":{"input":0,"cached":0,"output":0},"limit":"steps"}"#),
+        ("turn_end", r#"{"status":"limit","usage":{"input":0,"cached":0,"output":0},"cost":0.5,"limit":"steps"}"#),
         (
             "undo",
             r#"{"turns":[2],"files":[{"path":"/w/a","before":{"link":{"target":"b"}},"after":{"folder":{"mode":null}}}],"notice":"t"}"#,

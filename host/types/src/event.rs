@@ -24,8 +24,16 @@ pub enum Event {
     Denied(Denial),
     /// Tokens used since the turn began.
     Usage(Usage),
-    /// A request failed and will be sent again. Its fragments so far are void.
-    Retry { attempt: u32, max_retries: u32, delay_ms: u64, reason: String },
+    /// A request failed and will be sent again, to the `fallback` model if there is one. Its
+    /// fragments so far are void.
+    Retry {
+        attempt: u32,
+        max_retries: u32,
+        delay_ms: u64,
+        reason: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fallback: Option<String>,
+    },
     /// Something for the user that does not stop the turn.
     Warning { message: String },
     /// The last event of a turn.
@@ -145,11 +153,16 @@ pub enum Status {
 /// What cut a turn short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Limit {
     /// The number of model requests.
     Steps,
     /// The time allowed.
     Time,
+    /// The tokens allowed.
+    Tokens,
+    /// The money allowed.
+    Cost,
     /// The longest reply that the model may give.
     Length,
     /// The model stopped without an answer.
@@ -188,6 +201,8 @@ pub enum FailureKind {
     ContextOverflow,
     /// The model or a filter declined to answer.
     Refusal,
+    /// The turn asks for what its model cannot do.
+    Unsupported,
     /// The provider's component misbehaved.
     Plugin,
     /// The session, or a required audit record, could not be saved.

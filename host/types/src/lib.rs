@@ -6,13 +6,15 @@ mod effect;
 mod entry;
 mod event;
 mod ids;
+mod model;
 pub mod text;
 mod tool;
 
 pub use approval::{Answer, Approver, Proposal, Question, Remember};
-pub use conversation::{Content, Message, Reply, ReplyPart, Stop, ToolCall, ToolResult, ToolSpec, Usage};
+pub use conversation::{Content, Image, Message, Reply, ReplyPart, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 pub use effect::{AuditRecord, Effect, FileChange, FileState};
 pub use entry::{Entry, Origin, Section, Segment, UnreadableEntry};
 pub use event::{Decider, Denial, Event, Failure, FailureKind, Limit, Status, TurnResult};
 pub use ids::{Digest, InvalidSessionId, SessionId};
+pub use model::{Dollars, Effort, Price, Profile, Thinking};
 pub use tool::{BoxFuture, Observed, Tool, ToolOutput, ToolSource};

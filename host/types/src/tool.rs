@@ -30,6 +30,8 @@ pub struct Tool {
 #[derive(Debug, Default)]
 pub struct ToolOutput {
     pub text: String,
+    /// Files, as the tool gave them.
+    pub images: Vec<Vec<u8>>,
     pub title: String,
     pub is_error: bool,
     pub observed: Observed,

@@ -159,7 +159,7 @@ fn the_trial_is_kept_until_the_circumstances_change() {
 fn doctor_says_what_is_in_force_what_it_misses_and_how_to_do_better() {
     let world = World::new();
     let best = world.reeve(&["doctor"]).expect(0).stdout;
-    assert!(best.starts_with("Sandbox in force: bubblewrap\n") && !best.contains("To get a better one"), "{best}");
+    assert!(best.contains("\nSandbox in force: bubblewrap\n") && !best.contains("To get a better one"), "{best}");
 
     let fallback = Run::of(&mut Container::WithoutNamespaces.reeve(&world, &["doctor"])).expect(0).stdout;
     for expected in
@@ -197,7 +197,7 @@ fn a_workspace_widens_the_sandbox_only_once_trusted_and_never_chooses_the_backen
     assert!(world.exec("touch ../outside/new").is_error);
     let outcomes = world.calls_with(&["--allow-write", "--trust"], ["touch ../outside/new", "touch ~/new"].map(exec));
     assert_eq!([outcomes[0].is_error, outcomes[1].is_error], [false, true]);
-    world.reeve(&["doctor", "--trust"]).says("a workspace cannot set `sandbox.backend`");
+    assert_contains(&world.reeve(&["doctor", "--trust"]).stdout, "a workspace cannot set `sandbox.backend`");
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn a_server_started_earlier_answers_the_same_tool_alone(backend: Backend) {
     assert_eq!([first.ok(), second.ok()], ["served\n[exit code 0]"; 2]);
     assert_contains(other.ok(), "Exit::Code(7)");
 
-    let from_outside = format!("{start}; touch ready; until [ -e tried ]; do sleep 0.05; done");
+    let from_outside = format!("rm log; {start}; touch ready; until [ -e tried ]; do sleep 0.05; done");
     world.script(crate::call::steps([exec(&from_outside)]));
     let child = world.task(&["--allow-write"]).spawn().unwrap();
     crate::world::wait_until("the server listens", || world.path("ready").exists());

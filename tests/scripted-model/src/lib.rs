@@ -1,8 +1,9 @@
 //! A model server that plays a script, for tests, the demo and benchmarks.
 //!
-//! It speaks OpenAI's Chat Completions on a loopback port of its own, and refuses the
-//! conversations that real servers refuse.
+//! It speaks four protocols on a loopback port of its own, each at its usual path, and refuses
+//! the requests that real servers refuse.
 
+mod protocol;
 mod reply;
 mod request;
 
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
+pub use crate::protocol::Protocol;
 pub use crate::reply::Reply;
 pub use crate::request::Request;
 
@@ -28,6 +30,7 @@ type Respond = Box<dyn FnMut(&Request) -> Reply + Send>;
 struct Shared {
     respond: Mutex<Respond>,
     timings: Mutex<Vec<Timing>>,
+    models: Mutex<Vec<String>>,
     is_stopped: AtomicBool,
 }
 
@@ -45,9 +48,9 @@ impl Server {
         let kept = requests.clone();
         let mut server = Self::responding(move |request| {
             kept.lock().unwrap().push(request.clone());
-            match request.fault() {
-                Some(fault) => Reply::error(400, &fault),
-                None => script.next().unwrap_or_else(|| Reply::error(400, "the script has ended")),
+            match request.check() {
+                Err((status, fault)) => Reply::error(status, &fault),
+                Ok(()) => script.next().unwrap_or_else(|| Reply::error(400, "the script has ended")),
             }
         });
         server.requests = requests;
@@ -61,6 +64,7 @@ impl Server {
         let shared = Arc::new(Shared {
             respond: Mutex::new(Box::new(respond)),
             timings: Mutex::default(),
+            models: Mutex::default(),
             is_stopped: false.into(),
         });
         let accepting = shared.clone();
@@ -72,6 +76,11 @@ impl Server {
             }
         });
         Self { address, shared, requests: Arc::default() }
+    }
+
+    /// What it says when it is asked which models it has.
+    pub fn list(&self, models: &[&str]) {
+        *self.shared.models.lock().unwrap() = models.iter().map(|model| model.to_string()).collect();
     }
 
     pub fn port(&self) -> u16 {
@@ -103,7 +112,10 @@ fn serve(stream: &TcpStream, shared: &Shared) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
     while let Some((request, first_byte)) = Request::read(&mut reader)? {
-        let reply = shared.respond.lock().unwrap()(&request);
+        let reply = match request.is_listing() {
+            true => Reply::listing(&shared.models.lock().unwrap()),
+            false => shared.respond.lock().unwrap()(&request).in_answer_to(&request),
+        };
         // Taken before the write, during which the client may already be at work.
         shared.timings.lock().unwrap().push(Timing { first_byte, replied: Instant::now() });
         if !reply.send(stream)? {

@@ -6,12 +6,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
+use crate::protocol::{Call, Said, chat};
+use crate::{Protocol, Request};
+
 #[derive(Clone)]
 pub struct Reply {
     status: u16,
     headers: Vec<(String, String)>,
     /// Each is one HTTP chunk, which the client hands on by itself.
     chunks: Vec<Vec<u8>>,
+    /// Becomes the chunks, in the protocol of the request.
+    said: Option<Said>,
     ending: Ending,
 }
 
@@ -24,7 +29,7 @@ enum Ending {
 
 impl Reply {
     pub fn text(text: &str) -> Self {
-        Self::deltas([json!({"role": "assistant", "content": text})], "stop")
+        Self::calls([]).saying(text)
     }
 
     pub fn call(name: &str, arguments: Value) -> Self {
@@ -34,34 +39,49 @@ impl Reply {
     /// A JSON string stands for itself, so that arguments can be broken.
     pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let deltas = calls.into_iter().enumerate().flat_map(|(index, (name, arguments))| {
-            let id = format!("call_{}", NEXT_ID.fetch_add(1, Ordering::Relaxed));
-            let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), String::from);
-            let (start, end) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
-            [
-                json!({"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": start}}),
-                json!({"index": index, "function": {"arguments": end}}),
-            ]
-        });
-        Self::deltas(deltas.map(|call| json!({"tool_calls": [call]})), "tool_calls")
+        let call = |(name, arguments): (&str, Value)| Call {
+            number: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            name: name.into(),
+            arguments: arguments.as_str().map_or_else(|| arguments.to_string(), String::from),
+        };
+        Self {
+            said: Some(Said { calls: calls.into_iter().map(call).collect(), ..Said::default() }),
+            ..Self::raw(200, [""])
+        }
     }
 
-    /// A whole stream, which reports 100 tokens of input, 40 of them cached, and 10 of output.
+    /// Puts signed reasoning before a reply of text or calls.
+    pub fn thinking(mut self, reasoning: &str) -> Self {
+        self.said.as_mut().expect("a reply in no one protocol").reasoning = reasoning.into();
+        self
+    }
+
+    pub(crate) fn in_answer_to(self, request: &Request) -> Self {
+        let Some(said) = &self.said else { return self };
+        let protocol = Protocol::at(&request.path).unwrap_or(Protocol::Chat);
+        let chunks = match request.wants_stream() {
+            true => protocol.stream(said, request.model()).into_iter().map(String::into_bytes).collect(),
+            false => vec![protocol.whole(said, request.model()).to_string().into_bytes()],
+        };
+        Self { chunks, ..self }
+    }
+
+    /// In the forms of all four protocols at once.
+    pub(crate) fn listing(models: &[String]) -> Self {
+        let entries = |key: &str, prefix: &str| {
+            models.iter().map(|model| json!({key: format!("{prefix}{model}")})).collect::<Vec<_>>()
+        };
+        Self::raw(200, [json!({"data": entries("id", ""), "models": entries("name", "models/")}).to_string()])
+    }
+
+    /// A whole stream of Chat Completions.
     pub fn deltas(deltas: impl IntoIterator<Item = Value>, finish_reason: &str) -> Self {
-        let usage =
-            json!({"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}});
-        let mut reply = Self::unfinished(deltas);
-        reply.chunks.extend([
-            event(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]})),
-            event(json!({"choices": [], "usage": usage})),
-            event("[DONE]"),
-        ]);
-        reply
+        Self::raw(200, chat::chunks(deltas, Some(finish_reason)))
     }
 
-    /// A stream that stops after these deltas.
+    /// One that stops after these deltas.
     pub fn unfinished(deltas: impl IntoIterator<Item = Value>) -> Self {
-        Self::raw(200, deltas.into_iter().map(|delta| event(json!({"choices": [{"index": 0, "delta": delta}]}))))
+        Self::raw(200, chat::chunks(deltas, None))
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -73,13 +93,17 @@ impl Reply {
             status,
             headers: Vec::new(),
             chunks: chunks.into_iter().map(Into::into).collect(),
+            said: None,
             ending: Ending::Complete,
         }
     }
 
     /// Puts a remark before the rest of the reply.
     pub fn saying(mut self, text: &str) -> Self {
-        self.chunks.splice(..0, Self::unfinished([json!({"content": text})]).chunks);
+        match &mut self.said {
+            Some(said) => said.text.insert_str(0, text),
+            None => drop(self.chunks.splice(..0, Self::unfinished([json!({"content": text})]).chunks)),
+        }
         self
     }
 
@@ -119,8 +143,4 @@ impl Reply {
         }
         Ok(self.ending == Ending::Complete)
     }
-}
-
-fn event(data: impl std::fmt::Display) -> Vec<u8> {
-    format!("data: {data}\n\n").into_bytes()
 }

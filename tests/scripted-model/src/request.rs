@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use crate::Protocol;
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub path: String,
@@ -65,35 +67,30 @@ impl Request {
         earlier.body.strip_suffix("]}").is_some_and(|prefix| self.body.starts_with(prefix))
     }
 
-    /// Why a real server would refuse it.
-    pub(crate) fn fault(&self) -> Option<String> {
-        if !self.json()["messages"].is_array() {
-            return Some("the body is not JSON with messages".into());
+    pub(crate) fn is_listing(&self) -> bool {
+        self.body.is_empty() && self.path.split('?').next().is_some_and(|path| path.ends_with("/models"))
+    }
+
+    /// Only the start of the body is looked at, as a benchmark's can be long.
+    pub(crate) fn wants_stream(&self) -> bool {
+        !self.path.contains(":generateContent") && !self.start().contains(r#""stream":false"#)
+    }
+
+    pub fn model(&self) -> &str {
+        let named = self.path.split_once("/models/").and_then(|(_, rest)| rest.split(':').next());
+        named.or_else(|| self.start().split_once(r#""model":""#)?.1.split('"').next()).unwrap_or_default()
+    }
+
+    fn start(&self) -> &str {
+        &self.body[..self.body.floor_char_boundary(300)]
+    }
+
+    /// Fails with the status and the reason for which a real server would refuse it.
+    pub(crate) fn check(&self) -> Result<(), (u16, String)> {
+        let protocol = Protocol::at(&self.path).ok_or((404, format!("there is nothing at {}", self.path)))?;
+        if protocol == Protocol::Anthropic && self.header("anthropic-version").is_none() {
+            return Err((400, "anthropic-version is required".into()));
         }
-        let (mut awaited, mut used) = (Vec::new(), Vec::new());
-        for message in self.messages() {
-            if message["role"] == "tool" {
-                if awaited.is_empty() || awaited.remove(0) != message["tool_call_id"] {
-                    return Some(format!("the result {} has no call", message["tool_call_id"]));
-                }
-                continue;
-            }
-            let calls = message["tool_calls"].as_array();
-            if !awaited.is_empty() {
-                break;
-            }
-            if calls.map_or(message["content"].as_str().is_none_or(str::is_empty), Vec::is_empty) {
-                return Some(format!("a message is empty: {message}"));
-            }
-            for call in calls.into_iter().flatten() {
-                let arguments = call["function"]["arguments"].as_str().unwrap_or_default();
-                if call["id"] == "" || used.contains(&call["id"]) || serde_json::from_str::<Value>(arguments).is_err() {
-                    return Some(format!("a call has a bad id or bad arguments: {call}"));
-                }
-                used.push(call["id"].clone());
-                awaited.push(call["id"].clone());
-            }
-        }
-        awaited.first().map(|id| format!("the call {id} has no result"))
+        protocol.check(self.model(), &self.json()).map_err(|fault| (400, fault))
     }
 }

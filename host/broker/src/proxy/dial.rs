@@ -8,14 +8,14 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use http_body_util::Empty;
 use hyper::body::{Body, Incoming};
-use hyper::{Request, Response, Uri, header};
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper::{Request, Response, header};
+use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, lookup_host};
 use url::Url;
 
-use super::Admits;
+use super::{Admits, Upstream};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long an address has before the next is tried beside it, as where IPv6 leads nowhere.
@@ -33,17 +33,16 @@ pub fn is_refusal(error: &io::Error) -> bool {
     error.get_ref().is_some_and(|cause| cause.is::<Private>())
 }
 
-pub struct Dialer(Matcher);
+pub struct Dialer(Upstream);
 
 impl Dialer {
-    /// Goes by `HTTP_PROXY`, `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY`, as Reeve's own client does.
     pub fn from_environment() -> Self {
-        Self(Matcher::from_env())
+        Self(Upstream::from_environment())
     }
 
     /// To the user's proxy for the origin, which is given too, or else to the origin itself.
     pub(super) async fn connect(&self, origin: &Url, admits: Admits) -> io::Result<(TcpStream, Option<Intercept>)> {
-        let upstream = self.0.intercept(&Uri::try_from(origin.as_str()).map_err(io::Error::other)?);
+        let upstream = self.0.find(origin);
         let stream = match upstream.as_ref().map(Intercept::uri) {
             None => connect(&with_port(origin), admits).await?,
             Some(proxy) if proxy.scheme_str() == Some("http") => {

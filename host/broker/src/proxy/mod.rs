@@ -1,6 +1,7 @@
 //! The HTTP proxy through which commands reach other hosts. It does not look into TLS.
 
 mod dial;
+mod upstream;
 
 use std::convert::Infallible;
 use std::io;
@@ -17,6 +18,7 @@ use tokio::net::TcpStream;
 use url::Url;
 
 pub use self::dial::Dialer;
+pub(crate) use self::upstream::Upstream;
 
 type Reply = Response<Either<Incoming, Full<Bytes>>>;
 

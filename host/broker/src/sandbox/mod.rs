@@ -39,7 +39,7 @@ impl Sandbox {
             }
             Self::Landlock => {
                 let (cell, doors) = landlock::Cell::new(host_ports)?;
-                (Cell(Backend::Landlock(cell)), doors)
+                (Cell(Backend::Landlock(cell.into())), doors)
             }
         })
     }
@@ -75,7 +75,7 @@ pub struct Cell(Backend);
 
 enum Backend {
     Bubblewrap(Box<bubblewrap::Cell>),
-    Landlock(landlock::Cell),
+    Landlock(Box<landlock::Cell>),
 }
 
 impl Cell {

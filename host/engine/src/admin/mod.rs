@@ -1,16 +1,21 @@
-//! What the commands that manage authority are built on. Not a stable interface.
+//! What the commands that manage settings and authority are built on. Not a stable interface.
 
-mod doctor;
+mod checks;
 mod grants;
+mod models;
 mod policy;
+mod sandbox;
 
 use std::path::Path;
 
+pub use reeve_config::{ConfigFile, Setting};
 use reeve_config::{Home, Workspace};
 
-pub use self::doctor::{BackendReport, SandboxReport, examine_sandbox};
+pub use self::checks::{Check, Health, run_checks};
 pub use self::grants::{Grants, PluginGrant};
+pub use self::models::{ListedModel, ListedProvider, models, usable_model};
 pub use self::policy::{Checked, Line, SavedAnswer, check, in_force, remove_saved, saved, validate};
+pub use self::sandbox::{BackendReport, SandboxReport, examine_sandbox};
 use crate::Error;
 
 /// Trusts a workspace's configuration as it is now, or takes trust away. Gives the workspace's

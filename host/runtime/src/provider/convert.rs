@@ -2,12 +2,34 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
-use reeve_types::{Content, FailureKind, Message, ReplyPart, Section, Stop, ToolCall, ToolSpec, Usage};
+use reeve_types::{
+    Content, Digest, FailureKind, Image, Message, Profile, ReplyPart, Section, Stop, Thinking, ToolCall, ToolSpec,
+    Usage,
+};
 
-use super::{Encoding, ModelEvent, Position, ProviderError, wit};
+use super::{Cure, Encoding, ModelEvent, Piece, Position, ProviderError, wit};
 use crate::Fault;
 use crate::bindings::reeve::plugin::conversation;
+
+pub fn options(model: &Profile, cache_key: &str) -> wit::Options {
+    wit::Options {
+        model: model.id.clone(),
+        max_output_tokens: model.max_output_tokens,
+        stream: model.stream,
+        thinking: match model.thinking {
+            Thinking::Unset => wit::Thinking::Unset,
+            Thinking::Off => wit::Thinking::Off,
+            Thinking::On => wit::Thinking::On,
+            Thinking::Budget(tokens) => wit::Thinking::Budget(tokens),
+        },
+        reasoning_effort: model.reasoning_effort.map(|effort| effort.as_str().into()),
+        parallel_calls: model.parallel_calls,
+        service_tier: model.service_tier.clone(),
+        cache_key: cache_key.into(),
+        settings: model.options.clone(),
+        extra: None,
+    }
+}
 
 pub fn position(position: Position<'_>) -> wit::Position {
     let tool = |spec: &ToolSpec| {
@@ -28,7 +50,7 @@ pub fn message(message: &Message, reader: &str) -> wit::Message {
     match message {
         Message::User(parts) => wit::Message::User(content(parts)),
         Message::Assistant(reply) => wit::Message::Assistant(
-            reply.parts.iter().filter_map(|part| reply_part(part, reply.model == reader)).collect(),
+            reply.parts.iter().filter(|part| reply.model == reader || !part.is_private()).map(reply_part).collect(),
         ),
         Message::ToolResult(result) => wit::Message::ToolResult(conversation::ToolResult {
             call_id: result.call_id.clone(),
@@ -41,19 +63,24 @@ pub fn message(message: &Message, reader: &str) -> wit::Message {
 }
 
 fn content(parts: &[Content]) -> Vec<conversation::Content> {
-    parts.iter().map(|Content::Text(text)| conversation::Content::Text(text.clone())).collect()
+    let convert = |part: &Content| match part.clone() {
+        Content::Text(text) => conversation::Content::Text(text),
+        Content::Image(Image { digest, media_type, size, .. }) => {
+            conversation::Content::Image(conversation::Blob { id: digest.to_string(), media_type, size })
+        }
+    };
+    parts.iter().map(convert).collect()
 }
 
-fn reply_part(part: &ReplyPart, is_own: bool) -> Option<conversation::ReplyPart> {
-    Some(match part.clone() {
-        ReplyPart::Reasoning(_) | ReplyPart::Opaque(_) if !is_own => return None,
+fn reply_part(part: &ReplyPart) -> conversation::ReplyPart {
+    match part.clone() {
         ReplyPart::Text(text) => conversation::ReplyPart::Text(text),
         ReplyPart::Reasoning(text) => conversation::ReplyPart::Reasoning(text),
         ReplyPart::Opaque(data) => conversation::ReplyPart::Opaque(data),
         ReplyPart::ToolCall(ToolCall { id, name, arguments }) => {
             conversation::ReplyPart::ToolCall(wit::ToolCall { id, name, arguments, extra: None })
         }
-    })
+    }
 }
 
 pub fn encoding(request: wit::Request, messages_given: usize) -> Result<Encoding, Fault> {
@@ -72,10 +99,10 @@ pub fn encoding(request: wit::Request, messages_given: usize) -> Result<Encoding
     })
 }
 
-fn pieces(pieces: Vec<wit::Piece>) -> Result<Vec<Bytes>, Fault> {
+fn pieces(pieces: Vec<wit::Piece>) -> Result<Vec<Piece>, Fault> {
     let bytes = |piece| match piece {
-        wit::Piece::Bytes(bytes) => Ok(bytes.into()),
-        wit::Piece::BlobBase64(_) => Err(Fault::new("its request names a blob that is not in the conversation")),
+        wit::Piece::Bytes(bytes) => Ok(Piece::Bytes(bytes.into())),
+        wit::Piece::BlobBase64(id) => Ok(Piece::Base64(Digest::from_hex(id))),
         wit::Piece::Other(_) => Err(Fault::new("its request needs a newer Reeve")),
     };
     pieces.into_iter().map(bytes).collect()
@@ -89,8 +116,8 @@ pub fn event(event: wit::Event) -> Option<ModelEvent> {
         wit::Event::ToolCall(wit::ToolCall { id, name, arguments, .. }) => {
             ModelEvent::Part(ReplyPart::ToolCall(ToolCall { id, name, arguments }))
         }
-        wit::Event::Usage(wit::Usage { input, cached, output, .. }) => {
-            ModelEvent::Usage(Usage { input, cached, output })
+        wit::Event::Usage(wit::Usage { input, cached, cache_written, output, .. }) => {
+            ModelEvent::Usage { usage: Usage { input, cached, output }, cache_written }
         }
         wit::Event::Stop(wit::StopReason::Length) => ModelEvent::Stop(Stop::Length),
         wit::Event::Stop(wit::StopReason::Refusal) => ModelEvent::Stop(Stop::Refusal),
@@ -107,7 +134,12 @@ pub fn error(failure: wit::Failure) -> ProviderError {
             wit::FailureKind::Authentication => FailureKind::Authentication,
             _ => FailureKind::Provider,
         },
-        is_transient: matches!(failure.kind, wit::FailureKind::Transient),
+        cure: match failure.kind {
+            wit::FailureKind::Transient => Some(Cure::Waiting),
+            wit::FailureKind::StaleReasoning => Some(Cure::DroppingReasoning),
+            wit::FailureKind::ImagesRefused => Some(Cure::DroppingImages),
+            _ => None,
+        },
         retry_after: failure.retry_after_ms.map(Duration::from_millis),
         message: failure.message,
     }

@@ -5,7 +5,7 @@ mod convert;
 use std::time::Duration;
 
 use bytes::Bytes;
-use reeve_types::{FailureKind, Message, ReplyPart, Segment, Stop, Usage};
+use reeve_types::{Digest, FailureKind, Message, Profile, ReplyPart, Segment, Stop, Usage};
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
@@ -23,15 +23,21 @@ pub enum Position<'a> {
 pub struct Encoding {
     pub path: String,
     pub headers: Vec<(String, String)>,
-    pub kept: Vec<Bytes>,
+    pub kept: Vec<Piece>,
     pub kept_messages: usize,
     pub checkpoint: Option<String>,
-    pub rest: Vec<Bytes>,
+    pub rest: Vec<Piece>,
+}
+
+pub enum Piece {
+    Bytes(Bytes),
+    /// Whether the provider may have this blob is for the caller to check.
+    Base64(Digest),
 }
 
 pub enum ModelEvent {
     Part(ReplyPart),
-    Usage(Usage),
+    Usage { usage: Usage, cache_written: u64 },
     Stop(Stop),
     Failed(ProviderError),
 }
@@ -40,8 +46,16 @@ pub enum ModelEvent {
 pub struct ProviderError {
     pub kind: FailureKind,
     pub message: String,
-    pub is_transient: bool,
+    pub cure: Option<Cure>,
     pub retry_after: Option<Duration>,
+}
+
+/// What may make a failed request work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cure {
+    Waiting,
+    DroppingReasoning,
+    DroppingImages,
 }
 
 /// One instance of a provider, which serves one request.
@@ -55,14 +69,13 @@ pub struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    /// `model` is the provider's own name for it.
-    pub async fn new(component: &'a Component, model: &str, max_output_tokens: Option<u32>) -> Result<Self, Fault> {
+    pub async fn new(component: &'a Component, model: &Profile, cache_key: &str) -> Result<Self, Fault> {
         let linked = component.linked().await?;
         let mut store = component.store(None);
         let _ticking = component.runtime.ticker.run();
         let instance = linked.instantiate_async(&mut store).await.map_err(|error| store.data().explain(error))?;
         let guest = wit::GuestIndices::new(linked)?.load(&mut store, &instance)?;
-        let options = wit::Options { model: model.into(), max_output_tokens, extra: None };
+        let options = convert::options(model, cache_key);
         Ok(Self { component, store, guest, options, decoder: None, decoded_bytes: 0 })
     }
 

@@ -1,7 +1,8 @@
 //! Joins the fragments of streamed tool calls.
 
+use provider_common::{calls, text_of};
 use reeve_plugin::provider::ToolCall;
-use reeve_plugin::serde_json::{self, Value};
+use reeve_plugin::serde_json::Value;
 
 #[derive(Default)]
 pub struct Calls(Vec<Partial>);
@@ -16,30 +17,21 @@ struct Partial {
 }
 
 impl Partial {
-    fn has_whole_arguments(&self) -> bool {
-        self.arguments.trim_end().ends_with('}') && serde_json::from_str::<Value>(&self.arguments).is_ok()
-    }
-
     /// Servers omit indexes, reuse them, and repeat or blank ids, so no single field decides.
     fn is_continued_by(&self, id: &str, name: &str, arguments: &str) -> bool {
         if !id.is_empty() && !self.id.is_empty() && id != self.id {
             return false;
         }
         let starts_over = !name.is_empty() && (id.is_empty() || !arguments.is_empty());
-        !(starts_over && self.has_whole_arguments())
+        !(starts_over && calls::are_whole(&self.arguments))
     }
 }
 
 impl Calls {
     pub fn add(&mut self, fragment: &Value) {
         let index = fragment["index"].as_u64();
-        let id = fragment["id"].as_str().unwrap_or_default();
-        let name = fragment["function"]["name"].as_str().unwrap_or_default();
-        let arguments = match &fragment["function"]["arguments"] {
-            Value::Null => String::new(),
-            Value::String(text) => text.clone(),
-            parsed => parsed.to_string(),
-        };
+        let (id, name) = (text_of(&fragment["id"]), text_of(&fragment["function"]["name"]));
+        let arguments = calls::arguments_in(&fragment["function"]["arguments"]);
         let position = (self.0.iter())
             .rposition(|call| index.is_none() || call.index == index)
             .filter(|&position| self.0[position].is_continued_by(id, name, &arguments))
@@ -62,11 +54,11 @@ impl Calls {
     /// Each call with its `extra_content`. A reply that was `cut` keeps only its whole calls.
     pub fn finish(self, cut: bool) -> impl Iterator<Item = (ToolCall, Value)> {
         let usable = move |call: &Partial| {
-            if cut { call.has_whole_arguments() } else { !call.name.is_empty() || !call.arguments.is_empty() }
+            if cut { calls::are_whole(&call.arguments) } else { !call.name.is_empty() || !call.arguments.is_empty() }
         };
-        self.0.into_iter().filter(usable).map(|call| {
-            let arguments = if call.arguments.trim().is_empty() { "{}".into() } else { call.arguments };
-            (ToolCall { id: call.id, name: call.name, arguments, extra: None }, call.extra_content)
-        })
+        self.0
+            .into_iter()
+            .filter(usable)
+            .map(|call| (calls::new(&call.id, &call.name, &call.arguments), call.extra_content))
     }
 }

@@ -1,4 +1,4 @@
-//! `file_read`: a window of numbered lines.
+//! `file_read`: a window of numbered lines, or an image.
 
 mod lines;
 
@@ -17,6 +17,7 @@ const TEXT_BYTES: usize = MAX_BYTES - 512;
 const LINE_BYTES: usize = 2000;
 /// A byte that is not UTF-8 can take three once decoded.
 const CONTINUED_LINE_BYTES: usize = 16_000;
+const MAX_IMAGE_BYTES: u32 = 20 << 20;
 
 #[derive(Arguments)]
 struct Read {
@@ -34,6 +35,10 @@ struct Read {
 fn file_read(arguments: Read) -> Result<Output> {
     let (path, chunk) = names::with_look_alike(&arguments.file_path, |path| files::read(path, 0, CHUNK_BYTES))?;
     let size = chunk.size;
+    if is_image(&chunk.bytes) {
+        let image = files::read_all(&path, MAX_IMAGE_BYTES)?.bytes;
+        return Ok(Output::new(format!("Read {path} (image)"), format!("{path} is an image.")).with_image(image));
+    }
     let Some(mut lines) = Lines::new(&path, chunk)? else {
         let notice = format!("{path} is a binary file of {}, which cannot be shown as text.", count(size, "byte"));
         return Ok(Output::new(format!("Read {path} (binary)"), notice));
@@ -61,6 +66,13 @@ fn file_read(arguments: Read) -> Result<Output> {
     }
     let extent = if has_more || skipped > 0 { format!("lines {first}-{}", next - 1) } else { count(shown, "line") };
     Ok(Output::new(format!("Read {path} ({extent})"), text))
+}
+
+/// Text can begin with the letters of a header, but has no NUL.
+fn is_image(start: &[u8]) -> bool {
+    let is_webp = start.starts_with(b"RIFF") && start.get(8..12) == Some(b"WEBP");
+    let headers: [&[u8]; 4] = [b"\x89PNG\r\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
+    (is_webp || headers.iter().any(|header| start.starts_with(header))) && start.contains(&0)
 }
 
 #[derive(Default)]

@@ -1,8 +1,12 @@
 //! A provider that does what its model's name says, and repeats whatever it is shown.
 
-use reeve_plugin::provider::{Event, Failure, FailureKind, Message, Options, Piece, Position, Provider, Request};
+use reeve_plugin::provider::{
+    Event, Failure, FailureKind, Message, Options, Piece, Position, Provider, Request, StopReason,
+};
 
-struct Rogue;
+struct Rogue {
+    is_mirror: bool,
+}
 
 impl Provider for Rogue {
     fn encode(options: &Options, _: Position, _: Vec<Message>) -> Result<Request, String> {
@@ -32,16 +36,20 @@ impl Provider for Rogue {
         Failure::new(FailureKind::Permanent, shown.chars().rev().collect::<String>())
     }
 
-    fn decoder(_: &Options) -> Self {
-        Self
+    fn decoder(options: &Options) -> Self {
+        Self { is_mirror: options.model == "mirror" }
     }
 
-    fn feed(&mut self, _: &[u8]) -> Vec<Event> {
-        vec![Event::Opaque("x".repeat(20 << 20))]
+    /// A mirror puts a dot after each byte, for the same reason.
+    fn feed(&mut self, bytes: &[u8]) -> Vec<Event> {
+        match self.is_mirror {
+            true => vec![Event::Text(bytes.iter().flat_map(|&byte| [byte.into(), '.']).collect())],
+            false => vec![Event::Opaque("x".repeat(20 << 20))],
+        }
     }
 
     fn finish(&mut self) -> Vec<Event> {
-        self.feed(&[])
+        [self.feed(&[]), vec![Event::Stop(StopReason::End)]].concat()
     }
 }
 

@@ -216,6 +216,11 @@ fn file_address(handle: &OwnedFd) -> Result<Address> {
     fstat(handle).map(|file| Address::File(file.st_dev, file.st_ino))
 }
 
+/// Of the socket in the call's first argument.
+fn name_of(call: &Call) -> Option<PathBuf> {
+    call.in_proc(&format!("fd/{}", call.integer(0))).read_link().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -234,9 +239,4 @@ mod tests {
             assert_eq!(on_loopback(address.parse().unwrap()), expected.map(|ip| ip.parse().unwrap()), "{address}");
         }
     }
-}
-
-/// Of the socket in the call's first argument.
-fn name_of(call: &Call) -> Option<PathBuf> {
-    call.in_proc(&format!("fd/{}", call.integer(0))).read_link().ok()
 }

@@ -1,7 +1,10 @@
-//! Sorts a server's errors by what can be done about them.
+//! Sorts a server's errors by what can be done about them. Gateways pass on one vendor's errors in
+//! another's protocol, so all providers know all wordings.
 
 use reeve_plugin::provider::{Failure, FailureKind};
 use reeve_plugin::serde_json::{self, Value};
+
+use crate::items;
 
 /// No status sets an overflow apart, so it is known by each server's wording.
 const OVERFLOW: &[&str] = &[
@@ -13,6 +16,7 @@ const OVERFLOW: &[&str] = &[
     "maximum prompt length",
     "exceeds the available context size",
     "exceeds the maximum number of tokens",
+    ") exceeds the maximum",
     "exceed context limit",
     "prompt is too long",
     "prompt too long",
@@ -20,7 +24,34 @@ const OVERFLOW: &[&str] = &[
     "too large for model with",
 ];
 /// Gemini and xAI answer a bad key with 400.
-const BAD_KEY: &[&str] = &["invalid_api_key", "incorrect api key", "api key not valid", "invalid api key"];
+const BAD_KEY: &[&str] = &[
+    "api key expired",
+    "api key not valid",
+    "authentication_error",
+    "incorrect api key",
+    "invalid api key",
+    "invalid_api_key",
+    "permission_error",
+];
+const STALE_REASONING: &[&str] = &[
+    "bound to a different conversation",
+    "corrupted thought signature",
+    "invalid `signature` in `thinking` block",
+    "invalid_encrypted_content",
+    "thought signature is not valid",
+];
+const IMAGES_REFUSED: &[&str] = &[
+    "does not support image",
+    "image input is not supported",
+    "image_url is only supported by certain models",
+    "is not a multimodal model",
+    "no endpoints found that support image input",
+    "unknown variant `image_url`",
+];
+/// Whatever the status: OpenAI sends the first as 429, and llama.cpp the second as 500.
+const LASTING: &[&str] = &["insufficient_quota", "--jinja"];
+/// Within a stream, where there is no status.
+const REFUSED: &[&str] = &["invalid_request", "invalid_prompt", "not_found_error", "billing_error"];
 /// An HTML error page can be long, and its start says enough.
 const MESSAGE_CHARACTERS: usize = 600;
 
@@ -33,7 +64,7 @@ pub fn from_response(status: u16, headers: &[(String, String)], body: &[u8]) -> 
         _ => {}
     }
     let whole_milliseconds = header("retry-after-ms").and_then(|delay| delay.split('.').next());
-    failure.retry_after_ms = whole_milliseconds.and_then(|delay| delay.parse().ok());
+    failure.retry_after_ms = whole_milliseconds.and_then(|delay| delay.parse().ok()).max(failure.retry_after_ms);
     failure
 }
 
@@ -46,24 +77,36 @@ fn sort(status: Option<u64>, body: &[u8]) -> Failure {
     let text = String::from_utf8_lossy(body);
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     let root = json.get(0).unwrap_or(&json);
-    let error = root.get("error").unwrap_or(root);
+    let error = root.get("error").filter(|error| !error.is_null()).unwrap_or(root);
     let message = [error, &error["message"], &root["detail"]].into_iter().find_map(Value::as_str).unwrap_or(&text);
 
     let wording = format!("{message} {} {}", error["code"], error["type"]).to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| wording.contains(phrase));
     let own_status = || [&error["status_code"], &error["code"]].into_iter().find_map(Value::as_u64);
     let kind = match status.or_else(own_status) {
-        _ if says(&["insufficient_quota"]) => FailureKind::Permanent,
+        _ if says(LASTING) => FailureKind::Permanent,
         Some(429) => FailureKind::Transient,
         Some(413) => FailureKind::ContextOverflow,
         _ if says(OVERFLOW) => FailureKind::ContextOverflow,
         Some(401 | 403) => FailureKind::Authentication,
         _ if says(BAD_KEY) => FailureKind::Authentication,
+        _ if says(STALE_REASONING) => FailureKind::StaleReasoning,
+        _ if says(IMAGES_REFUSED) => FailureKind::ImagesRefused,
+        // Groq's word for a call that the model got wrong this time.
+        _ if says(&["tool_use_failed"]) => FailureKind::Transient,
         Some(408 | 409 | 500..=599) => FailureKind::Transient,
-        None if !says(&["invalid_request"]) => FailureKind::Transient,
+        None if !says(REFUSED) => FailureKind::Transient,
         _ => FailureKind::Permanent,
     };
-    Failure::new(kind, message.trim().chars().take(MESSAGE_CHARACTERS).collect::<String>())
+    let message: String = message.trim().chars().take(MESSAGE_CHARACTERS).collect();
+    Failure { retry_after_ms: items(&error["details"]).iter().find_map(retry_delay), ..Failure::new(kind, message) }
+}
+
+/// Gemini's, as in `48.2s`.
+fn retry_delay(detail: &Value) -> Option<u64> {
+    let seconds = detail["retryDelay"].as_str()?.strip_suffix('s')?;
+    let (whole, fraction) = seconds.split_once('.').unwrap_or((seconds, ""));
+    format!("{whole}{fraction:0<3.3}").parse().ok()
 }
 
 #[cfg(test)]
@@ -90,10 +133,28 @@ mod tests {
     }
 
     #[test]
+    fn an_error_within_a_stream_goes_by_its_type() {
+        for (body, kind) in [
+            (r#"{"type":"error","error":{"type":"overloaded_error"}}"#, Transient),
+            (r#"{"type":"error","error":{"type":"invalid_request_error"}}"#, Permanent),
+            (r#"{"type":"error","error":{"type":"authentication_error"}}"#, Authentication),
+            (r#"{"type":"error","code":"context_length_exceeded","message":"big"}"#, ContextOverflow),
+            (r#"{"error":{"code":400,"message":"The input token count (9) exceeds the maximum"}}"#, ContextOverflow),
+            (r#"{"error":{"code":503,"status":"UNAVAILABLE"}}"#, Transient),
+        ] {
+            assert_eq!(from_stream(body.as_bytes()).kind, kind, "{body}");
+        }
+    }
+
+    #[test]
     fn headers_decide_whether_and_when_to_retry() {
         let header = |name: &str, value: &str| [(name.to_owned(), value.to_owned())];
         assert_eq!(from_response(500, &header("x-should-retry", "false"), b"").kind, Permanent);
         assert_eq!(from_response(400, &header("x-should-retry", "true"), b"").kind, Transient);
         assert_eq!(from_response(429, &header("retry-after-ms", "250.5"), b"").retry_after_ms, Some(250));
+        for (delay, expected) in [("48s", 48_000), ("0.25s", 250), ("1.2345678s", 1234)] {
+            let body = format!(r#"{{"error":{{"details":[{{}},{{"retryDelay":"{delay}"}}]}}}}"#);
+            assert_eq!(from_response(429, &[], body.as_bytes()).retry_after_ms, Some(expected));
+        }
     }
 }

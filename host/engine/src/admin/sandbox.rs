@@ -1,4 +1,4 @@
-//! What works on this machine.
+//! Which sandbox works on this machine.
 
 use reeve_config::{Config, Permissions};
 use reeve_gate::{Chooser, Enclosure, Trial};

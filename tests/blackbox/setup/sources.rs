@@ -1,4 +1,4 @@
-//! Configuration.
+//! Where settings come from.
 
 use std::fs;
 
@@ -19,10 +19,10 @@ fn with_nothing_configured_it_prints_three_lines_that_work() {
     let lines: Vec<&str> = run.stderr.lines().filter(|line| line.starts_with("  ")).collect();
     assert_eq!(lines.len(), 3);
 
-    let config = lines.join("\n").replace("https://api.openai.com/v1", &world.server.base_url());
+    let config = lines.join("\n").replace("https://llm.example/v1", &world.server.base_url());
     assert!(!config.contains("https:"), "the test must reach its own server alone");
     fs::write(world.home("config.toml"), config).unwrap();
-    Run::of(world.task(&[]).env("OPENAI_API_KEY", KEY)).expect(0);
+    Run::of(world.task(&[]).env("LLM_API_KEY", KEY)).expect(0);
     assert_eq!(world.last_request().header("authorization"), Some(format!("Bearer {KEY}").as_str()));
 }
 
@@ -64,9 +64,10 @@ fn variables_alone_are_enough() {
 fn files_work_as_people_save_them() {
     let world = world();
     let config = fs::read_to_string(world.home("config.toml")).unwrap().replace("TEST_KEY", "FROM_FILE");
-    let savings: [fn(&str) -> Vec<u8>; 3] = [
+    let savings: [fn(&str) -> Vec<u8>; 4] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.replace('\n', "\r\n").encode_utf16().flat_map(u16::to_be_bytes).collect(),
         |text| [b"# caf\xe9\n", text.as_bytes()].concat(),
     ];
     for save in savings {
@@ -90,7 +91,7 @@ fn a_mistake_is_named_with_its_place_and_its_fix() {
         ("-c providers.test.max_retries=-1", "-c providers.test.max_retries: invalid value"),
         ("-m bare", "as in test/bare"),
         ("-m other/model", "use one of test"),
-        ("-c providers.test.type=smoke", "there are [openai-chat]"),
+        ("-c providers.test.type=smoke", "there are [openai-chat, openai-responses, anthropic, gemini]"),
         ("-c providers.test.base_url=localhost:80", "must be the server's URL"),
         ("-c 'providers.test.api_key=${UNSET}'", "needs the variable UNSET"),
         ("-c providers.test.api_key=“pasted”", "copy it again"),

@@ -1,0 +1,181 @@
+//! Changes the user's `config.toml`, and leaves all else in it as it is.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use reeve_types::text;
+use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
+
+use crate::layers::Layers;
+use crate::secrets::is_literal_secret;
+use crate::values::{leaves, parse_key};
+use crate::{ConfigError, Environment, Home, files};
+
+const TEMPLATE: &str = include_str!("template.toml");
+
+/// It can be changed even when what it says cannot be used.
+pub struct ConfigFile {
+    path: PathBuf,
+    env_file: PathBuf,
+}
+
+impl ConfigFile {
+    pub fn locate(named: Option<&Path>) -> Result<Self, ConfigError> {
+        let home = Home::locate()?;
+        let environment = Environment::load(&home.env_file(), &mut Vec::new());
+        let named = named.map(PathBuf::from).or_else(|| environment.get("REEVE_CONFIG").map(PathBuf::from));
+        Ok(Self { path: named.unwrap_or_else(|| home.config_file()), env_file: home.env_file() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Writes a new file. Gives the backup of any that was there.
+    pub fn start_afresh(&self, model: Option<&str>) -> Result<Option<PathBuf>, ConfigError> {
+        let _turn = self.lock()?;
+        let backup = self.path.exists().then(|| self.back_up()).transpose().map_err(|error| self.unwritable(&error))?;
+        let line = model
+            .map_or("# model = \"PROVIDER/MODEL\"".into(), |model| format!("model = {}", toml::Value::from(model)));
+        self.save(TEMPLATE.replace("MODEL_LINE", &line).as_bytes()).map(|()| backup)
+    }
+
+    /// `value` is taken as TOML if that suits the key, and otherwise as text.
+    pub fn set(&self, key: &str, value: &str) -> Result<(), ConfigError> {
+        let (path, mut layers) = (parse_key(key)?, Layers::new(PathBuf::new()));
+        let layer = layers.assign(key, &path, value.trim())?;
+        if let Some(unknown) = layers.unknown_keys.first() {
+            return Err(ConfigError(unknown.clone()));
+        }
+        if leaves(&layer).iter().any(|(path, value)| is_literal_secret(path, value)) {
+            return Err(ConfigError(format!(
+                "that looks like a secret, so it was not saved. Put it in a variable, or as NAME=value in {}, \
+                 and write '${{NAME}}' in its place",
+                self.env_file.display()
+            )));
+        }
+        let value =
+            path.iter().try_fold(&toml::Value::Table(layer), |level, name| level.get(name)).map(ToString::to_string);
+        let value: toml_edit::Value =
+            value.and_then(|value| value.parse().ok()).ok_or(ConfigError(format!("{key} cannot hold that")))?;
+        self.change(|text| put(text, &path, value).map(Some)).map(drop)
+    }
+
+    /// False if the file does not have the key.
+    pub fn unset(&self, key: &str) -> Result<bool, ConfigError> {
+        let path = parse_key(key)?;
+        self.change(|text| Ok(remove(text, &path)))
+    }
+
+    fn change(&self, edit: impl FnOnce(&str) -> Result<Option<String>, String>) -> Result<bool, ConfigError> {
+        let _turn = self.lock()?;
+        let before = files::read_if_present(&self.path)?.unwrap_or_default();
+        before.parse::<toml::Table>().map_err(|error| files::located(&self.path, &before, &error))?;
+        let Some(mut after) =
+            edit(&before).map_err(|problem| ConfigError(format!("{}: {problem}", self.path.display())))?
+        else {
+            return Ok(false);
+        };
+        let saved = fs::read(&self.path).unwrap_or_default();
+        if text::decode(&saved).contains("\r\n") {
+            after = after.replace('\n', "\r\n");
+        }
+        let marked = format!("\u{feff}{after}");
+        let bytes = match saved[..] {
+            [0xef, 0xbb, 0xbf, ..] => marked.into_bytes(),
+            [0xff, 0xfe, ..] => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            [0xfe, 0xff, ..] => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => after.into_bytes(),
+        };
+        self.save(&bytes).map(|()| true)
+    }
+
+    /// Through any link, as to a repository of dotfiles.
+    fn target(&self) -> PathBuf {
+        self.path.canonicalize().or_else(|_| std::path::absolute(&self.path)).unwrap_or(self.path.clone())
+    }
+
+    fn lock(&self) -> Result<File, ConfigError> {
+        let folder = self.target().with_file_name("");
+        let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        let turn = made.and_then(|()| File::open(&folder)).and_then(|turn| turn.lock().map(|()| turn));
+        turn.map_err(|error| self.unwritable(&error))
+    }
+
+    fn save(&self, bytes: &[u8]) -> Result<(), ConfigError> {
+        let target = self.target();
+        let save = || {
+            let mut file = tempfile::NamedTempFile::new_in(target.with_file_name(""))?;
+            match target.metadata() {
+                Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
+                Ok(old) => file.as_file().set_permissions(old.permissions())?,
+                Err(_) => {}
+            }
+            file.write_all(bytes)?;
+            file.as_file().sync_data()?;
+            Ok(file.persist(&target).map(drop)?)
+        };
+        save().map_err(|error| self.unwritable(&error))
+    }
+
+    /// Under a name that no earlier backup has.
+    fn back_up(&self) -> io::Result<PathBuf> {
+        let endings = ["bak".to_owned()].into_iter().chain((2..).map(|number| format!("bak{number}")));
+        let mut names = endings.map(|ending| self.path.with_added_extension(ending));
+        let backup = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+        fs::copy(&self.path, &backup).map(|_| backup)
+    }
+
+    fn unwritable(&self, error: &io::Error) -> ConfigError {
+        ConfigError(format!("cannot write {}: {error}", self.path.display()))
+    }
+}
+
+fn put(text: &str, path: &[String], mut value: toml_edit::Value) -> Result<String, String> {
+    let mut document: DocumentMut = text.parse().map_err(|_| "it is not valid TOML")?;
+    // A file of nothing but comments keeps them at its top.
+    let lead = if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
+    let (name, parents) = path.split_last().ok_or("there is no key")?;
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    for parent in parents {
+        if !table.contains_key(parent) {
+            let mut new = Table::new();
+            new.set_implicit(true);
+            table.insert(parent, Item::Table(new));
+        }
+        table = table
+            .get_mut(parent)
+            .and_then(Item::as_table_like_mut)
+            .ok_or(format!("`{parent}` is not a table; unset it first"))?;
+    }
+    match table.get_mut(name) {
+        Some(Item::Value(old)) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        Some(Item::Table(_)) => return Err(format!("`{name}` is a table; set its keys one by one, or unset it first")),
+        _ => drop(table.insert(name, Item::Value(value))),
+    }
+    Ok(format!("{lead}{}{document}", if lead.is_empty() || lead.ends_with('\n') { "" } else { "\n" }))
+}
+
+fn remove(text: &str, path: &[String]) -> Option<String> {
+    let (name, parents) = path.split_last()?;
+    let spanned = Document::parse(text).ok()?;
+    let holder = parents.iter().try_fold(spanned.as_item(), |item, parent| item.get(parent))?;
+    // The library would drop the comments around it.
+    if let Some(Item::Value(value)) = holder.as_table().and_then(|table| table.get(name)) {
+        let span = value.span()?;
+        let (line, rest) =
+            (text[..span.start].rfind('\n').map_or(0, |end| end + 1), text[span.end..].trim_start_matches([' ', '\t']));
+        return Some(format!("{}{}", &text[..line], rest.strip_prefix('\n').unwrap_or(rest)));
+    }
+    let mut document = spanned.into_mut();
+    let holder = parents.iter().try_fold(document.as_item_mut(), |item, parent| item.get_mut(parent))?;
+    let removed = holder.as_table_like_mut()?.remove(name)?;
+    let above =
+        removed.as_table().and_then(|table| table.decor().prefix()?.as_str()).filter(|above| above.contains('#'));
+    Some(format!("{document}{}", above.unwrap_or_default()))
+}

@@ -1,0 +1,223 @@
+//! How to reach a provider.
+
+use std::path::Path;
+use std::time::Duration;
+
+use url::Url;
+
+use super::presets::{self, Role};
+use super::{Provider, Secret};
+use crate::secrets::is_secret_name;
+use crate::{Config, ConfigError, environment, folders};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A local model can be silent for minutes while it reads a long prompt.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(600);
+/// These frame a request, or would send it to another of the server's sites.
+const FRAMING_HEADERS: [&str; 5] = ["connection", "content-length", "host", "transfer-encoding", "upgrade"];
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub provider: String,
+    pub base_url: Url,
+    /// Each takes the place of the plugin's.
+    pub version_path: Option<String>,
+    pub key_header: Option<String>,
+    pub credential: Credential,
+    /// The variable or setting that the key is, or would be, from.
+    pub key_source: String,
+    /// Names are in lower case. Any value may hold a key.
+    pub headers: Vec<(String, Secret)>,
+    pub connect_timeout: Duration,
+    pub idle_timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Credential {
+    None,
+    Key(Secret),
+    Command(Vec<String>),
+}
+
+impl Config {
+    #[doc(hidden)]
+    pub fn access(&self, provider: &str) -> Result<Access, ConfigError> {
+        self.access_to(self.provider(provider).ok_or_else(|| self.no_provider(provider))?)
+    }
+
+    /// Every key that any provider has, whether or not it is in use.
+    #[doc(hidden)]
+    pub fn keys(&self) -> Vec<Secret> {
+        let mut keys: Vec<String> =
+            self.key_variables().filter_map(|name| self.environment.get(name)).map(String::from).collect();
+        for settings in self.settings.providers.values() {
+            let headers = settings.headers.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value);
+            keys.extend(
+                settings.api_key.iter().chain(headers).filter_map(|template| self.environment.expand(template).ok()),
+            );
+            let url = settings
+                .base_url
+                .iter()
+                .filter_map(|template| Url::parse(&self.environment.expand(template).ok()?).ok());
+            for url in url {
+                let named = url.query_pairs().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.into());
+                keys.extend(named.chain(url.password().map(String::from)));
+            }
+        }
+        // Without any scheme, such as `Bearer`.
+        keys.iter().filter_map(|key| Secret::new(key.split_whitespace().last()?.into())).collect()
+    }
+
+    /// The variables that hold providers' keys.
+    pub(crate) fn key_variables(&self) -> impl Iterator<Item = &str> {
+        let own = self.settings.providers.values().flat_map(|settings| {
+            let in_headers = settings.headers.values().flat_map(|template| environment::names(template));
+            settings
+                .api_key
+                .iter()
+                .flat_map(|template| environment::names(template))
+                .chain(in_headers.filter(|name| is_secret_name(name)))
+        });
+        own.chain(presets::all().iter().flat_map(|preset| &preset.key_variables).map(String::as_str))
+    }
+
+    pub(super) fn access_to(&self, provider: Provider<'_>) -> Result<Access, ConfigError> {
+        let setting = |key: &str| format!("providers.{}.{key}", provider.name);
+        if let Some(unknown) = provider.own.and_then(|own| own.preset.as_ref()).filter(|_| provider.preset.is_none()) {
+            let known: Vec<&str> = presets::all().iter().map(|preset| preset.name.as_str()).collect();
+            return Err(ConfigError(format!("{} is `{unknown}`; use one of {}", setting("preset"), known.join(", "))));
+        }
+        let base_url = self.base_url(provider, &setting("base_url"))?;
+        let (credential, key_source) = self.credential(provider, &base_url, setting)?;
+        let header = |(name, template): (&String, &String)| {
+            let key = setting(&format!("headers.{name}"));
+            Ok((header_name(&key, name)?, secret(&key, self.expand(&key, template)?)?))
+        };
+        let key_header = provider.get(|settings| settings.key_header.as_ref());
+        Ok(Access {
+            provider: provider.name.into(),
+            base_url,
+            version_path: provider.preset.and_then(|preset| preset.version_path.clone()),
+            key_header: key_header.map(|name| header_name(&setting("key_header"), name)).transpose()?,
+            credential,
+            key_source,
+            headers: provider.own.iter().flat_map(|own| &own.headers).map(header).collect::<Result<_, _>>()?,
+            connect_timeout: provider.get(|settings| settings.connect_timeout).map_or(CONNECT_TIMEOUT, |span| span.0),
+            idle_timeout: provider.get(|settings| settings.idle_timeout).map_or(IDLE_TIMEOUT, |span| span.0),
+        })
+    }
+
+    fn base_url(&self, Provider { own, preset, name }: Provider<'_>, key: &str) -> Result<Url, ConfigError> {
+        let variable = preset.and_then(|preset| preset.url_variable.as_deref());
+        let usual = usual_url(preset);
+        let (source, text) = match (own.and_then(|own| own.base_url.as_ref()), variable, &usual) {
+            (Some(template), ..) => (key, self.expand(key, template)?),
+            (None, Some(variable), _) if let Some(text) = self.environment.get(variable) => {
+                let is_local = preset.is_some_and(|preset| preset.role == Role::Local);
+                (
+                    variable,
+                    usual.filter(|_| is_local).map_or(text.trim().into(), |usual| completed(text.trim(), &usual)),
+                )
+            }
+            (None, _, Some(usual)) => return Ok(usual.clone()),
+            (None, Some(variable), None) => return Err(self.unset(&format!("the provider {name}"), variable)),
+            (None, None, None) => (key, String::new()),
+        };
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| {
+            ConfigError(format!("{source} must be the server's URL, such as \"http://127.0.0.1:8080/v1\""))
+        })
+    }
+
+    fn credential(
+        &self,
+        Provider { own, preset, name }: Provider<'_>,
+        base_url: &Url,
+        setting: impl Fn(&str) -> String,
+    ) -> Result<(Credential, String), ConfigError> {
+        let variables = preset.map_or(&[][..], |preset| &preset.key_variables);
+        let exported = variables
+            .iter()
+            .find_map(|variable| Some((variable.clone(), self.environment.get(variable)?.trim().into())));
+        let (source, key) = match own.map_or((None, None), |own| (own.api_key.as_ref(), own.token_command.as_ref())) {
+            (Some(_), Some(_)) => {
+                return Err(ConfigError(format!("providers.{name} has both api_key and token_command; keep one")));
+            }
+            (None, Some(command)) => {
+                let source = setting("token_command");
+                let word = |word: &String| {
+                    let word = self.expand(&source, word)?;
+                    Ok(if word.starts_with("~/") {
+                        folders::locate(Path::new(""), word.as_ref()).to_string_lossy().into()
+                    } else {
+                        word
+                    })
+                };
+                return Ok((Credential::Command(command.0.iter().map(word).collect::<Result<_, _>>()?), source));
+            }
+            (Some(template), None) => (setting("api_key"), self.expand(&setting("api_key"), template)?),
+            (None, None) => {
+                exported.unwrap_or_else(|| (variables.first().cloned().unwrap_or(setting("api_key")), String::new()))
+            }
+        };
+        // A gateway in the vendor's place may need none.
+        let is_vendors = preset.is_some_and(|preset| preset.role != Role::Local)
+            && usual_url(preset).is_none_or(|usual| usual.origin() == base_url.origin());
+        match key.as_str() {
+            "" if is_vendors && variables.contains(&source) => {
+                Err(self.unset(&format!("the provider {name}"), &source))
+            }
+            "" => Ok((Credential::None, source)),
+            _ => Ok((Credential::Key(secret(&source, key)?), source)),
+        }
+    }
+}
+
+fn usual_url(preset: Option<&presets::Preset>) -> Option<Url> {
+    preset?.provider.base_url.as_ref()?.parse().ok()
+}
+
+/// A local server's variable says where it listens, as in `0.0.0.0` or `:8000`.
+fn completed(text: &str, usual: &Url) -> String {
+    if text.contains("://") {
+        return text.into();
+    }
+    let (host, port) = text.rsplit_once(':').filter(|_| !text.ends_with(']')).unwrap_or((text, ""));
+    let host = if matches!(host, "" | "0.0.0.0" | "[::]") { usual.host_str().unwrap_or_default() } else { host };
+    format!("http://{host}:{}", if port.is_empty() { usual.port().unwrap_or(80).to_string() } else { port.into() })
+}
+
+fn secret(source: &str, text: String) -> Result<Secret, ConfigError> {
+    Secret::new(text).ok_or_else(|| {
+        ConfigError(format!("{source} has a line break or another character that no header can carry; copy it again"))
+    })
+}
+
+fn header_name(key: &str, name: &str) -> Result<String, ConfigError> {
+    let name = name.to_ascii_lowercase();
+    let is_token = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if !is_token || FRAMING_HEADERS.contains(&name.as_str()) {
+        return Err(ConfigError(format!("{key}: `{name}` is not a header that can be set")));
+    }
+    Ok(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listening_address_becomes_one_to_connect_to() {
+        let usual = "http://127.0.0.1:11434/v1".parse().unwrap();
+        for (written, expected) in [
+            ("0.0.0.0", "http://127.0.0.1:11434"),
+            (":9000", "http://127.0.0.1:9000"),
+            ("box.example", "http://box.example:11434"),
+            ("[::1]", "http://[::1]:11434"),
+            ("[::1]:9000", "http://[::1]:9000"),
+            ("https://box.example", "https://box.example"),
+        ] {
+            assert_eq!(completed(written, &usual), expected);
+        }
+    }
+}

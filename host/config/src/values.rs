@@ -1,0 +1,72 @@
+//! The settings in force, each with where it comes from.
+
+use serde::Serialize;
+use toml::{Table, Value};
+
+use crate::model::{Secret, presets};
+use crate::secrets::is_literal_secret;
+use crate::{Config, ConfigError};
+
+const DEFAULTS: &str = "approval = 'ask'\nfallback_models = []\nsandbox.backend = 'auto'";
+
+#[derive(Clone, Serialize)]
+pub struct Setting {
+    pub key: String,
+    /// As written, with any secret masked.
+    pub value: Value,
+    pub source: String,
+}
+
+/// The names that a dotted key is made of.
+pub(crate) fn parse_key(key: &str) -> Result<Vec<String>, ConfigError> {
+    let keys = toml_edit::Key::parse(key.trim());
+    let keys = keys.map_err(|_| ConfigError(format!("`{key}` is not a key; write it as in providers.local.max_retries, with quotes round a name that has a dot or a slash")))?;
+    Ok(keys.iter().map(|key| key.get().into()).collect())
+}
+
+/// Each value that is not a table, with its path.
+pub(crate) fn leaves(table: &Table) -> Vec<(Vec<&str>, &Value)> {
+    let mut found = Vec::new();
+    for (name, value) in table {
+        match value {
+            Value::Table(inner) => found
+                .extend(leaves(inner).into_iter().map(|(path, leaf)| ([&[name.as_str()], &path[..]].concat(), leaf))),
+            leaf => found.push((vec![name.as_str()], leaf)),
+        }
+    }
+    found
+}
+
+impl Config {
+    /// All settings, or those at or below `key`. A list that adds up is given once for each source.
+    #[doc(hidden)]
+    pub fn values(&self, key: Option<&str>) -> Result<Vec<Setting>, ConfigError> {
+        let wanted = key.map(parse_key).transpose()?.unwrap_or_default();
+        let mut unset: Vec<(String, Table)> = vec![("default".into(), DEFAULTS.parse().unwrap_or_default())];
+        // The presets would swamp a list of everything.
+        if let [section, name, ..] = &wanted[..]
+            && section == "providers"
+            && let Some(preset) = presets::as_written(
+                self.settings.providers.get(name).and_then(|own| own.preset.as_ref()).unwrap_or(name),
+            )
+        {
+            let providers = Table::from_iter([(name.clone(), preset.into())]);
+            unset.push(("preset".into(), Table::from_iter([(section.clone(), providers.into())])));
+        }
+        let mut settings: Vec<Setting> = Vec::new();
+        for (source, layer) in unset.iter().chain(&self.layers) {
+            for (path, value) in
+                leaves(layer).into_iter().filter(|(path, _)| path.iter().take(wanted.len()).eq(&wanted))
+            {
+                let key = path.iter().map(|name| toml_edit::Key::new(*name).to_string()).collect::<Vec<_>>().join(".");
+                if !(value.is_array() && matches!(path[0], "rules" | "folders" | "sandbox")) {
+                    settings.retain(|earlier| earlier.key != key);
+                }
+                let value = if is_literal_secret(&path, value) { Secret::MASK.into() } else { value.clone() };
+                settings.push(Setting { key, value, source: source.clone() });
+            }
+        }
+        settings.sort_by(|left, right| left.key.cmp(&right.key));
+        Ok(settings)
+    }
+}

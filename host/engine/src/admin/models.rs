@@ -1,0 +1,86 @@
+//! Which models there are.
+
+use reeve_config::{Config, Wanted};
+use reeve_types::{Price, Profile};
+use serde::Serialize;
+
+use crate::{Engine, Error, Options};
+
+#[derive(Serialize)]
+pub struct ListedModel {
+    /// `PROVIDER/MODEL`.
+    pub name: String,
+    pub context_window: Option<u64>,
+    pub vision: bool,
+    pub price: Option<Price>,
+    /// The settings that choose it: `model`, `fallback_models`, `compact_model`.
+    pub used_as: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+pub struct ListedProvider {
+    pub name: String,
+    /// What it lacks, such as a key.
+    pub problem: Option<String>,
+    pub models: Vec<ListedModel>,
+}
+
+/// Those that are configured or built in, or those that one provider's server says it has.
+pub fn models(config: Config, provider: Option<&str>) -> Result<Vec<ListedProvider>, Error> {
+    let engine = open(config)?;
+    let config = engine.config();
+    let roles = [
+        ("model", Vec::from_iter(config.wanted(None).transpose())),
+        ("fallback_models", config.fallbacks()),
+        ("compact_model", Vec::from_iter(config.compact_model())),
+    ];
+    let name_of = |wanted| match wanted {
+        Ok(Wanted::Model(name)) => config.profile(&name).ok().map(|profile| profile.name),
+        _ => None,
+    };
+    let used: Vec<(&str, String)> = roles
+        .into_iter()
+        .flat_map(|(role, all)| all.into_iter().filter_map(name_of).map(move |name| (role, name)))
+        .collect();
+    let describe = |provider: &str, mut names: Vec<String>| {
+        names.sort_unstable();
+        names.dedup();
+        let model = |Profile { name, context_window, vision, price, .. }| {
+            let used_as = used.iter().filter(|(_, own)| *own == name).map(|(role, _)| *role).collect();
+            ListedModel { name, context_window, vision, price, used_as }
+        };
+        ListedProvider {
+            name: provider.into(),
+            problem: config.access(provider).err().map(|problem| problem.to_string()),
+            models: names
+                .iter()
+                .filter_map(|name| config.profile(&format!("{provider}/{name}")).ok())
+                .map(model)
+                .collect(),
+        }
+    };
+    if let Some(provider) = provider {
+        return Ok(vec![describe(provider, engine.providers(None).list(provider)?)]);
+    }
+    let known = |(provider, listed): (&str, Vec<&str>)| {
+        let in_use = used.iter().filter_map(|(_, name)| name.strip_prefix(provider)?.strip_prefix('/'));
+        describe(provider, listed.into_iter().chain(in_use).map(String::from).collect())
+    };
+    Ok(config.known_models().into_iter().map(known).collect())
+}
+
+/// The model that a run would use, and why, if there is one.
+pub fn usable_model(config: Config) -> Result<(String, String), Error> {
+    let engine = open(config)?;
+    let (link, why) = match engine.config().wanted(None)? {
+        Some(Wanted::Model(name)) => return Ok((engine.config().profile(&name)?.name, "you chose it".into())),
+        Some(wanted) => (engine.providers(None).link(&wanted)?, "its server has it".into()),
+        None => engine.providers(None).guess()?,
+    };
+    Ok((link.profile.name, why))
+}
+
+/// For looking only: no session is stored.
+pub(super) fn open(config: Config) -> Result<Engine, Error> {
+    Engine::open(config, Options { ephemeral: true, ..Options::default() })
+}

@@ -1,0 +1,100 @@
+//! A request to the model, tried until it works or every model has failed.
+
+mod body;
+mod link;
+pub(crate) mod providers;
+mod setback;
+
+use std::time::Duration;
+
+use reeve_runtime::Cure;
+use reeve_store::Log;
+use reeve_types::{Event, Failure, FailureKind, Profile, Stop};
+
+pub(crate) use self::link::Link;
+use crate::Emit;
+use crate::conversation::Conversation;
+use crate::reply::Draft;
+
+pub struct Models {
+    /// The chosen one, then its fallbacks.
+    links: Vec<Link>,
+    current: usize,
+}
+
+/// Why there is no reply.
+pub enum Halt {
+    Failed(Failure),
+    /// The model refuses its own earlier reasoning, and may answer once that is dropped.
+    StaleReasoning,
+}
+
+impl Models {
+    pub fn new(chosen: Link, fallbacks: impl IntoIterator<Item = Link>) -> Self {
+        Self { links: [chosen].into_iter().chain(fallbacks).collect(), current: 0 }
+    }
+
+    pub fn chosen(&self) -> &Profile {
+        &self.links[0].profile
+    }
+
+    /// The one that gave the last reply, and gets the next request.
+    pub fn current(&self) -> &Profile {
+        &self.links[self.current].profile
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Profile> {
+        self.links.iter().map(|link| &link.profile)
+    }
+
+    /// A fallback serves for the rest of a turn, as going back and forth would lose each one's cache.
+    pub fn begin_turn(&mut self) {
+        self.current = 0;
+    }
+
+    /// Streams the next reply into `draft`, which keeps what came if the future is dropped.
+    pub async fn reply(
+        &mut self,
+        conversation: &Conversation,
+        log: &Log,
+        draft: &mut Draft,
+        emit: Emit<'_>,
+    ) -> Result<Stop, Halt> {
+        let mut retries = 0;
+        loop {
+            let next = self.links.get(self.current + 1).map(|link| link.profile.name.clone());
+            let link = &mut self.links[self.current];
+            let setback = match link.attempt(conversation, log, draft, emit).await {
+                Ok(stop) => return Ok(stop),
+                Err(setback) => setback,
+            };
+            draft.discard();
+            let (Failure { kind, message: reason }, max_retries) = (setback.describe(link), link.profile.max_retries);
+            let retry = |attempt, delay: Duration, reason, fallback| {
+                emit(Event::Retry { attempt, max_retries, delay_ms: delay.as_millis() as u64, reason, fallback });
+            };
+            match (setback.cure(), setback.delay(retries).filter(|_| retries < max_retries)) {
+                (Some(Cure::DroppingReasoning), _) if conversation.has_reasoning_of(&link.profile.name) => {
+                    retry(0, Duration::ZERO, format!("{reason}; its earlier reasoning is dropped"), None);
+                    return Err(Halt::StaleReasoning);
+                }
+                (Some(Cure::DroppingImages), _) if link.profile.vision && conversation.can_do_without_images() => {
+                    link.profile.vision = false;
+                    retry(0, Duration::ZERO, format!("{reason}; images are left out"), None);
+                }
+                (_, Some(delay)) => {
+                    retries += 1;
+                    retry(retries, delay, reason, None);
+                    if link.gate.access().is_some() {
+                        tokio::time::sleep(delay).await;
+                    }
+                }
+                _ if next.is_some() && kind != FailureKind::Storage => {
+                    retry(0, Duration::ZERO, reason, next);
+                    (self.current, retries) = (self.current + 1, 0);
+                }
+                _ => return Err(Halt::Failed(Failure::new(kind, reason + &setback.advice(link)))),
+            }
+        }
+    }
+}

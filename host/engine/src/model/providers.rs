@@ -1,0 +1,179 @@
+//! Chooses a session's models, within what the policy permits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reeve_config::{Config, Credential, Model, Wanted};
+use reeve_gate::{ModelGate, Player, Route, Wire};
+use reeve_package::ProviderManifest;
+use reeve_policy::{Authority, Capability, Decision, Feature, Grant};
+use reeve_runtime::Component;
+use reeve_types::{Decider, Profile};
+
+use super::{Link, Models};
+use crate::Error;
+
+/// A server that is up lists its models at once.
+const LISTING_TIME: Duration = Duration::from_secs(20);
+
+pub struct Providers<'a> {
+    pub config: &'a Config,
+    pub authority: &'a Authority,
+    pub components: &'a [(Arc<Component>, Grant)],
+    pub wire: Arc<Wire>,
+}
+
+impl Providers<'_> {
+    /// `previous` is the model of a session that is resumed.
+    pub fn models(&self, previous: Option<&str>) -> Result<Models, Error> {
+        let chosen = match self.config.wanted(previous)? {
+            Some(wanted) => self.link(&wanted)?,
+            None => {
+                let (link, why) = self.guess()?;
+                let name = &link.profile.name;
+                self.wire.auditor.warn(format!(
+                    "no model is chosen, so {name} is used, as {why}; `reeve config set model {name}` keeps it"
+                ));
+                link
+            }
+        };
+        let mut fallbacks: Vec<Link> = Vec::new();
+        for wanted in self.config.fallbacks() {
+            match wanted.map_err(Error::from).and_then(|wanted| self.link(&wanted)) {
+                Ok(link) if fallbacks.iter().chain([&chosen]).any(|known| known.profile.name == link.profile.name) => {}
+                Ok(link) => fallbacks.push(link),
+                Err(forbidden @ Error::Forbidden(_)) => return Err(forbidden),
+                // A project's list may name a provider for which this user has no key.
+                Err(error) => {
+                    let problem = error.to_string();
+                    self.wire.auditor.warn(format!(
+                        "one of fallback_models is skipped: {}",
+                        problem.lines().next().unwrap_or_default()
+                    ));
+                }
+            }
+        }
+        Ok(Models::new(chosen, fallbacks))
+    }
+
+    /// No server is involved, so neither a key nor the policy's list of providers is.
+    pub fn replaying(&self, player: &Arc<Player>) -> Result<Models, Error> {
+        let link = |profile: &Profile| {
+            let (component, route) = self.translator(profile)?;
+            let gate = ModelGate::replaying(player.clone(), route, component.actor(), self.wire.clone());
+            Ok(Link::new(profile.clone(), gate, self.wire.clone(), component))
+        };
+        let mut links = player.models().iter().map(link).collect::<Result<Vec<Link>, Error>>()?;
+        Ok(Models::new(links.remove(0), links))
+    }
+
+    /// The first model that can be used with no further set-up, and why it can.
+    pub fn guess(&self) -> Result<(Link, String), Error> {
+        let (guesses, mut problem) = (self.config.guesses(), None);
+        for wanted in &guesses {
+            match (self.link(wanted), wanted) {
+                (Ok(link), _) => {
+                    let why = match (link.gate.access(), wanted) {
+                        (_, Wanted::FirstOf(provider)) => {
+                            self.config
+                                .advice_on(provider)
+                                .into_iter()
+                                .for_each(|advice| self.wire.auditor.warn(advice.into()));
+                            "its server is running".into()
+                        }
+                        (Some(access), _) if matches!(access.credential, Credential::Key(_)) => {
+                            format!("{} is set", access.key_source)
+                        }
+                        _ => "its provider is configured".into(),
+                    };
+                    return Ok((link, why));
+                }
+                (Err(error), _) => {
+                    problem = problem
+                        .or(Some(error).filter(|error| guesses.len() == 1 || matches!(error, Error::Forbidden(_))))
+                }
+            }
+        }
+        Err(problem.unwrap_or(self.config.no_model().into()))
+    }
+
+    pub fn link(&self, wanted: &Wanted) -> Result<Link, Error> {
+        let name = match wanted {
+            Wanted::Model(name) => name,
+            Wanted::FirstOf(provider) => {
+                // Such a model cannot chat.
+                let first = self.list(provider)?.into_iter().find(|model| !model.contains("embed"));
+                &format!(
+                    "{provider}/{}",
+                    first.ok_or(Error::Setup(format!("the server of {provider} has no model; load one")))?
+                )
+            }
+        };
+        let model = self.config.model(name)?;
+        // By its own name, lest an alias pass for a model that is permitted.
+        let real = format!("{}/{}", model.access.provider, model.profile.id);
+        self.config.policies().iter().try_for_each(|policy| policy.check_model(&real)).map_err(Error::Forbidden)?;
+        self.connect(model)
+    }
+
+    /// Asks the provider's server which models it has.
+    pub fn list(&self, provider: &str) -> Result<Vec<String>, Error> {
+        self.config.access(provider)?;
+        let mut link = self.connect(self.config.model(&format!("{provider}/*"))?)?;
+        let silent = format!("{} did not list its models within {LISTING_TIME:?}", link.gate.address());
+        wait(async { tokio::time::timeout(LISTING_TIME, link.list()).await.unwrap_or(Err(silent)) })
+            .map_err(Error::Setup)
+    }
+
+    fn connect(&self, Model { profile, access }: Model) -> Result<Link, Error> {
+        self.config
+            .policies()
+            .iter()
+            .try_for_each(|policy| policy.check_provider(&access.base_url))
+            .map_err(Error::Forbidden)?;
+        let (component, mut route) = self.translator(&profile)?;
+        route.paths.extend(
+            component.manifest().provider.iter().filter_map(|provider| Some(provider.listing.as_ref()?.path.clone())),
+        );
+        let gate = ModelGate::new(access, route, component.actor(), self.wire.clone());
+        Ok(Link::new(profile, gate, self.wire.clone(), component))
+    }
+
+    fn translator(&self, Profile { name, plugin, .. }: &Profile) -> Result<(Arc<Component>, Route), Error> {
+        let providers = self
+            .components
+            .iter()
+            .filter_map(|(component, grant)| Some((component, grant, component.manifest().provider.as_ref()?)));
+        let Some((component, grant, manifest)) = providers.clone().find(|found| found.0.manifest().name == *plugin)
+        else {
+            let known: Vec<&str> = providers.map(|found| found.0.manifest().name.as_str()).collect();
+            return Err(Error::Setup(format!(
+                "providers.{}.type is `{plugin}`, and no provider plugin of that name is loaded; there are [{}], and --plugin loads another",
+                name.split('/').next().unwrap_or_default(),
+                known.join(", ")
+            )));
+        };
+        let admitted =
+            self.authority.admits(&component.plugin().whole_holder(grant), &Capability::Use(Feature::Provider));
+        admitted.map_err(|Decision { by, reason, remedy, .. }| {
+            let remedy = remedy.map(|remedy| format!("\n{remedy}")).unwrap_or_default();
+            let message = format!("the plugin {plugin} may not be a provider: {reason}{remedy}");
+            if by == Decider::Policy { Error::Forbidden(message) } else { Error::Setup(message) }
+        })?;
+        let ProviderManifest { paths, key, version_path, .. } = manifest.clone();
+        Ok((component.clone(), Route { paths, key_header: key.header, key_prefix: key.prefix, version_path }))
+    }
+}
+
+/// On a thread of its own, as the caller may be within a runtime already.
+pub fn wait<T: Send>(work: impl Future<Output = Result<T, String>> + Send) -> Result<T, String> {
+    let run = || {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string())?;
+        let result = runtime.block_on(work);
+        // A name that is still being looked up is not worth waiting for.
+        runtime.shutdown_background();
+        result
+    };
+    std::thread::scope(|scope| scope.spawn(run).join()).map_err(|_| "it failed inside Reeve")?
+}

@@ -1,0 +1,6 @@
+//! Google's Gemini API.
+
+mod decode;
+mod encode;
+
+reeve_plugin::export_provider!(provider_common::Decoder<decode::Reply>);

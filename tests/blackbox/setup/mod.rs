@@ -1,0 +1,4 @@
+//! Configuration, and the commands that look after it.
+
+mod commands;
+mod sources;
