@@ -10,6 +10,9 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Check this model in place of the configured one
+    #[arg(short, long, value_name = "PROVIDER/MODEL")]
+    model: Option<String>,
     /// Also ask each model's server whether it takes the key
     #[arg(long)]
     online: bool,
@@ -21,7 +24,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
-    let config = arguments.sources.read(Overrides::default())?;
+    let mut overrides = Overrides::default();
+    overrides.model.clone_from(&arguments.model);
+    let config = arguments.sources.read(overrides)?;
     // Whatever keeps the sandbox from being examined shows among the checks.
     let sandbox = config.as_ref().ok().and_then(|config| admin::examine_sandbox(config).ok());
     let checks = admin::run_checks(config, arguments.online);

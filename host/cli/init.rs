@@ -8,6 +8,8 @@ use reeve_engine::{Config, Overrides};
 use crate::exit::{Exit, Fatal, after_printing};
 use crate::output;
 
+const NO_FILE: &str = "/dev/null";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The model to choose [default: one for which a key is set, or that Ollama has]
@@ -32,9 +34,10 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     }
     // The file that is being replaced has no say, and may well be broken.
     let mut overrides = Overrides::default();
-    (overrides.model, overrides.config_file) = (arguments.model.clone(), Some("/dev/null".into()));
+    (overrides.model, overrides.config_file) = (arguments.model.clone(), Some(NO_FILE.into()));
     let workspace = std::env::current_dir().unwrap_or("/".into());
     let found = admin::usable_model(Config::load(workspace, &overrides).map_err(Fatal::usage)?);
+    let found = found.map_err(|error| Fatal::usage(error.to_string().replace(NO_FILE, &path.to_string())));
     let found = if arguments.model.is_some() { Some(found?) } else { found.ok() };
 
     let backup = file.start_afresh(found.as_ref().map(|(model, _)| model.as_str())).map_err(Fatal::failed)?;

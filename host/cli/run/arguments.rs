@@ -41,7 +41,7 @@ pub struct Arguments {
     record: Option<PathBuf>,
     /// Play a recording in place of a model; its tool calls really run
     #[arg(long, value_name = "DIR", conflicts_with = "record", help_heading = "Model")]
-    replay: Option<PathBuf>,
+    pub replay: Option<PathBuf>,
     /// Add to the system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Model")]
     instructions: Option<String>,

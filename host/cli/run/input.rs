@@ -16,7 +16,9 @@ const MAX_IMAGE_BYTES: u64 = 64 << 20;
 const STDIN: &str = "-";
 
 fn prompt(arguments: &Arguments) -> &str {
-    arguments.task.as_deref().or(arguments.prompt.as_deref()).unwrap_or(STDIN)
+    // A recording's replies do not depend on it.
+    let unsaid = if arguments.replay.is_some() { "Replay the recording." } else { STDIN };
+    arguments.task.as_deref().or(arguments.prompt.as_deref()).unwrap_or(unsaid)
 }
 
 fn claims_on_stdin(arguments: &Arguments) -> usize {
@@ -29,7 +31,8 @@ pub fn check(arguments: &Arguments) -> Result<(), Fatal> {
     if claims_on_stdin(arguments) > 1 {
         return Err(Fatal::usage("standard input can be read only once; with `-f -`, give the prompt as an argument"));
     }
-    if arguments.task.is_none() && arguments.prompt.is_none() && io::stdin().is_terminal() {
+    if arguments.task.is_none() && arguments.prompt.is_none() && arguments.replay.is_none() && io::stdin().is_terminal()
+    {
         return Err(Fatal::usage("there is no prompt; give one, as in: reeve run \"Explain this project\""));
     }
     Ok(())

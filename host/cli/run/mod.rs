@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let is_printed = !arguments.is_json() && !result.text.trim().is_empty();
     let printed = if is_printed { output::text(&result.text) } else { streamed };
     if let Some(cost) = result.cost.filter(|_| !arguments.is_json() && result.usage.input > 0) {
-        let Usage { input, cached, output } = result.usage;
+        let Usage { input, cached, output, .. } = result.usage;
         output::note(
             anstyle::Style::new(),
             "cost: ",

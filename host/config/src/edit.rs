@@ -6,10 +6,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use reeve_types::text;
-use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
+use toml_edit::{Document, DocumentMut, Item, Key, Table, TableLike};
 
 use crate::layers::Layers;
+use crate::model::check_alone;
 use crate::secrets::is_literal_secret;
+use crate::settings::Settings;
 use crate::values::{leaves, parse_key};
 use crate::{ConfigError, Environment, Home, files};
 
@@ -56,11 +58,15 @@ impl ConfigFile {
                 self.env_file.display()
             )));
         }
+        leaves(&layer)
+            .iter()
+            .try_for_each(|(path, value)| value.as_str().map_or(Ok(()), |text| check_alone(path, text)))?;
+        let is_whole_list = value.trim_start().starts_with('[');
         let value =
             path.iter().try_fold(&toml::Value::Table(layer), |level, name| level.get(name)).map(ToString::to_string);
         let value: toml_edit::Value =
             value.and_then(|value| value.parse().ok()).ok_or(ConfigError(format!("{key} cannot hold that")))?;
-        self.change(|text| put(text, &path, value).map(Some)).map(drop)
+        self.change(|text| put(text, &path, value, is_whole_list).map(Some)).map(drop)
     }
 
     /// False if the file does not have the key.
@@ -78,6 +84,9 @@ impl ConfigFile {
         else {
             return Ok(false);
         };
+        if let (Ok(_), Err(error)) = (toml::from_str::<Settings>(&before), toml::from_str::<Settings>(&after)) {
+            return Err(ConfigError(format!("that would leave {} unusable: {}", self.path.display(), error.message())));
+        }
         let saved = fs::read(&self.path).unwrap_or_default();
         if text::decode(&saved).contains("\r\n") {
             after = after.replace('\n', "\r\n");
@@ -133,11 +142,22 @@ impl ConfigFile {
     }
 }
 
-fn put(text: &str, path: &[String], mut value: toml_edit::Value) -> Result<String, String> {
+fn put(text: &str, path: &[String], mut value: toml_edit::Value, is_whole_list: bool) -> Result<String, String> {
     let mut document: DocumentMut = text.parse().map_err(|_| "it is not valid TOML")?;
-    // A file of nothing but comments keeps them at its top.
-    let lead = if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
     let (name, parents) = path.split_last().ok_or("there is no key")?;
+    // The library would put a new table, or a first key, among comments that are not about it.
+    let line = format!("{} = {value}\n", Key::new(name));
+    if parents.is_empty() && document.is_empty() {
+        let (heading, rest) = text.split_at(text.find("\n\n").map_or(0, |end| end + 2));
+        return Ok(format!("{heading}{line}{rest}"));
+    }
+    if parents.iter().try_fold(document.as_item(), |item, parent| item.get(parent)).is_none() {
+        let heading: Vec<String> = parents.iter().map(|parent| Key::new(parent).to_string()).collect();
+        let longer = format!("{}\n\n[{}]\n{line}", text.trim_end(), heading.join("."));
+        if longer.parse::<DocumentMut>().is_ok() {
+            return Ok(longer.trim_start_matches('\n').into());
+        }
+    }
     let mut table: &mut dyn TableLike = document.as_table_mut();
     for parent in parents {
         if !table.contains_key(parent) {
@@ -151,6 +171,9 @@ fn put(text: &str, path: &[String], mut value: toml_edit::Value) -> Result<Strin
             .ok_or(format!("`{parent}` is not a table; unset it first"))?;
     }
     match table.get_mut(name) {
+        Some(Item::Value(old)) if !is_whole_list && old.as_array().is_some_and(|items| !items.is_empty()) => {
+            return Err(format!("`{name}` is a list already; to replace it, give all of it, as in [\"a\", \"b\"]"));
+        }
         Some(Item::Value(old)) => {
             *value.decor_mut() = old.decor().clone();
             *old = value;
@@ -158,7 +181,7 @@ fn put(text: &str, path: &[String], mut value: toml_edit::Value) -> Result<Strin
         Some(Item::Table(_)) => return Err(format!("`{name}` is a table; set its keys one by one, or unset it first")),
         _ => drop(table.insert(name, Item::Value(value))),
     }
-    Ok(format!("{lead}{}{document}", if lead.is_empty() || lead.ends_with('\n') { "" } else { "\n" }))
+    Ok(document.to_string())
 }
 
 fn remove(text: &str, path: &[String]) -> Option<String> {

@@ -81,6 +81,15 @@ pub(crate) fn names(template: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// All that `template` itself says, defaults included, with a space for each variable.
+pub(crate) fn literal_part(template: &str) -> String {
+    let literal = |piece| match piece {
+        Piece::Text(text) => text,
+        Piece::Variable { default, .. } => default.unwrap_or(" "),
+    };
+    pieces(template).into_iter().map(literal).collect()
+}
+
 enum Piece<'a> {
     Text(&'a str),
     Variable { name: &'a str, default: Option<&'a str> },

@@ -200,9 +200,9 @@ impl Layers {
     pub fn assign(&mut self, source: &str, path: &[String], text: &str) -> Result<Table, ConfigError> {
         let nest = |value| path.iter().rfold(value, |inner, name| Table::from_iter([(name.clone(), inner)]).into());
         let mut problem = None;
-        // Neither a command with its arguments nor a broken list is one item.
-        let item =
-            Some(text).filter(|text| !text.starts_with('[') && path.last().is_some_and(|key| key != "token_command"));
+        // Neither a command with its arguments nor an attempt at a list is one item.
+        let item = Some(text)
+            .filter(|text| !text.contains(['[', ',']) && path.last().is_some_and(|key| key != "token_command"));
         let list = item.map(|item| Value::Array(vec![item.into()]));
         for layer in text.parse::<Value>().into_iter().chain([text.into()]).chain(list).map(nest) {
             match (self.check(source, layer.clone()), layer) {

@@ -26,7 +26,7 @@ const SECRET_ENDINGS: [&str; 12] = [
 ];
 const INNOCENT_NAMES: [&str; 2] = ["PWD", "SSH_AUTH_SOCK"];
 /// How the tokens of well-known services begin.
-const TOKEN_PREFIXES: [&str; 16] = [
+const TOKEN_PREFIXES: [&str; 18] = [
     "AIza",
     "AKIA",
     "ASIA",
@@ -37,10 +37,12 @@ const TOKEN_PREFIXES: [&str; 16] = [
     "ghu_",
     "github_pat_",
     "glpat-",
+    "gsk_",
     "hf_",
     "pypi-",
     "sk-",
     "sk_live_",
+    "xai-",
     "xoxb-",
     "xoxp-",
 ];
@@ -124,17 +126,20 @@ pub(crate) fn is_literal_secret(path: &[&str], value: &Value) -> bool {
         Value::Array(items) => return items.iter().any(|item| is_literal_secret(path, item)),
         _ => return false,
     };
-    let is_indirect = environment::names(text).next().is_some() && !text.contains(":-");
+    let (literal, is_indirect) = (environment::literal_part(text), environment::names(text).next().is_some());
+    let has_token = literal.split([' ', '=']).any(is_token);
     match path {
-        ["providers", _, "api_key"] => {
-            !(text.is_empty() || (is_indirect && text.starts_with("${") && text.ends_with('}')))
-        }
-        _ if is_indirect => false,
-        ["providers", _, "headers", name] if is_secret_name(name) => !text.contains("{{session_id}}"),
-        ["providers", _, "base_url"] if text.split(['?', '&']).skip(1).any(is_secret_line) => true,
-        ["providers", ..] => is_secret_value(text),
-        _ => false,
+        [.., "api_key"] => !literal.trim().is_empty(),
+        _ if is_indirect && !text.contains(":-") => has_token,
+        [.., "base_url"] if text.split(['?', '&']).skip(1).any(is_secret_line) => true,
+        [.., "key_header" | "pass_env" | "token_command"] => is_secret_value(&literal),
+        [.., name] if is_secret_name(name) => !text.contains("{{session_id}}"),
+        _ => is_secret_value(&literal),
     }
+}
+
+fn is_token(word: &str) -> bool {
+    word.len() >= MIN_TOKEN_BYTES && !word.contains('/') && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
 }
 
 pub(crate) fn is_secret_name(name: &str) -> bool {
@@ -149,11 +154,6 @@ fn is_secret_value(value: &str) -> bool {
     let has_password = |rest: &str| {
         let user = rest.split(['/', ' ', '"']).next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
         user.is_some_and(|user| user.contains(':') || user.len() >= MIN_TOKEN_BYTES)
-    };
-    let is_token = |word: &str| {
-        word.len() >= MIN_TOKEN_BYTES
-            && !word.contains('/')
-            && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
     };
     let lower = value.to_ascii_lowercase();
     value.split("://").skip(1).any(has_password)

@@ -35,6 +35,7 @@ pub const KEYS: &[&str] = &[
     "model_id",
     "price",
     "thinking",
+    "least_effort",
     "effort_as_budget",
     "vision",
     "max_images",

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use toml::{Table, Value};
 
-use crate::model::{Secret, presets};
+use crate::model::Secret;
 use crate::secrets::is_literal_secret;
 use crate::{Config, ConfigError};
 
@@ -19,9 +19,17 @@ pub struct Setting {
 
 /// The names that a dotted key is made of.
 pub(crate) fn parse_key(key: &str) -> Result<Vec<String>, ConfigError> {
-    let keys = toml_edit::Key::parse(key.trim());
-    let keys = keys.map_err(|_| ConfigError(format!("`{key}` is not a key; write it as in providers.local.max_retries, with quotes round a name that has a dot or a slash")))?;
-    Ok(keys.iter().map(|key| key.get().into()).collect())
+    let key = key.trim();
+    match toml_edit::Key::parse(key) {
+        Ok(keys) => Ok(keys.iter().map(|key| key.get().into()).collect()),
+        // A shell has often eaten the quotes round a name such as `qwen3:8b`.
+        Err(_) if !key.contains(['"', '\'', ' ']) && key.split('.').all(|name| !name.is_empty()) => {
+            Ok(key.split('.').map(String::from).collect())
+        }
+        Err(_) => {
+            Err(ConfigError(format!("`{key}` is not a key; write it as in providers.local.models.\"m-1.5\".vision")))
+        }
+    }
 }
 
 /// Each value that is not a table, with its path.
@@ -46,12 +54,11 @@ impl Config {
         // The presets would swamp a list of everything.
         if let [section, name, ..] = &wanted[..]
             && section == "providers"
-            && let Some(preset) = presets::as_written(
-                self.settings.providers.get(name).and_then(|own| own.preset.as_ref()).unwrap_or(name),
-            )
         {
-            let providers = Table::from_iter([(name.clone(), preset.into())]);
-            unset.push(("preset".into(), Table::from_iter([(section.clone(), providers.into())])));
+            let nest = |table: Table| {
+                Table::from_iter([(section.clone(), Table::from_iter([(name.clone(), table.into())]).into())])
+            };
+            unset.extend(self.unwritten(name).into_iter().map(|(source, table)| (source, nest(table))));
         }
         let mut settings: Vec<Setting> = Vec::new();
         for (source, layer) in unset.iter().chain(&self.layers) {

@@ -11,6 +11,7 @@ pub struct Draft {
     pub usage: Option<Usage>,
     pub cost: Option<f64>,
     pub request_bytes: usize,
+    pub had_key: bool,
     /// What earlier attempts used and cost, which is paid for all the same.
     pub wasted: Vec<(Usage, Option<f64>)>,
 }

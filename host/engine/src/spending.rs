@@ -27,7 +27,7 @@ impl Spending {
     pub fn add_unreported(&mut self, [request_bytes, reply_bytes]: [usize; 2], price: Option<&Price>) -> bool {
         let [input, output] = [request_bytes, reply_bytes].map(|bytes| bytes.div_ceil(BYTES_IN_A_TOKEN) as u64);
         let (tokens, dollars) = self.estimate;
-        let cost = price.map_or(0.0, |price| price.cost(Usage { input, cached: 0, output }, 0));
+        let cost = price.map_or(0.0, |price| price.cost(Usage::new(input, 0, output), 0));
         (self.estimate, self.is_cost_unknown) = ((tokens + input + output, dollars + cost), true);
         tokens == 0
     }

@@ -145,7 +145,7 @@ impl Run<'_> {
         briefer.gate.note_request();
         let mut draft = Draft::default();
         let streamed = self.stop.run_until_cancelled(models.reply(conversation, log, &mut draft, self.emit)).await;
-        let (Draft { mut parts, usage, cost, request_bytes, wasted }, model) = (draft, models.current());
+        let (Draft { mut parts, usage, cost, request_bytes, mut had_key, wasted }, model) = (draft, models.current());
         if usage.is_some() || !wasted.is_empty() {
             wasted
                 .into_iter()
@@ -164,8 +164,13 @@ impl Run<'_> {
         | ReplyPart::ToolCall(ToolCall { arguments: text, .. }) in &mut parts
         {
             // A key may have come in pieces.
-            wire.keyring.scrub(text);
+            had_key |= wire.keyring.scrub(text);
             reply_bytes += text.len();
+        }
+        if had_key {
+            let message =
+                "the model's reply held one of your keys, which is [key] in its text and in any file that it writes";
+            (self.emit)(Event::Warning { message: message.into() });
         }
         let is_first_unreported =
             usage.is_none() && spending.add_unreported([request_bytes, reply_bytes], model.price.as_ref());

@@ -50,6 +50,9 @@ pub struct ProviderManifest {
     /// What a base URL usually ends in, and people often leave out.
     pub version_path: Option<String>,
     pub listing: Option<ModelListing>,
+    /// The keys that users may put under `options`, each with its default.
+    #[serde(default)]
+    pub options: BTreeMap<String, serde_json::Value>,
 }
 
 /// A GET that lists a server's models.

@@ -127,6 +127,7 @@ pub struct ToolSpec {
 
 /// Counts of tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Usage {
     /// Read by the model, cached ones included.
     pub input: u64,
@@ -134,6 +135,13 @@ pub struct Usage {
     pub cached: u64,
     /// Written by the model, reasoning included.
     pub output: u64,
+}
+
+impl Usage {
+    #[doc(hidden)]
+    pub fn new(input: u64, cached: u64, output: u64) -> Self {
+        Self { input, cached, output }
+    }
 }
 
 impl std::ops::AddAssign for Usage {

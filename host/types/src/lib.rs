@@ -16,5 +16,5 @@ pub use effect::{AuditRecord, Effect, FileChange, FileState};
 pub use entry::{Entry, Origin, Section, Segment, UnreadableEntry};
 pub use event::{Decider, Denial, Event, Failure, FailureKind, Limit, Status, TurnResult};
 pub use ids::{Digest, InvalidSessionId, SessionId};
-pub use model::{Dollars, Effort, Price, Profile, Thinking};
+pub use model::{Dollars, Effort, LongPrice, Price, Profile, Thinking};
 pub use tool::{BoxFuture, Observed, Tool, ToolOutput, ToolSource};

@@ -37,7 +37,7 @@ pub enum Thinking {
     Budget(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     None,
@@ -69,9 +69,8 @@ impl Effort {
     }
 }
 
-/// US dollars for a million tokens. A misspelt key would miscount, so it is an error.
+/// US dollars for a million tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as { input = 3, output = 15 }, in dollars for a million tokens")]
 pub struct Price {
     pub input: Dollars,
     pub output: Dollars,

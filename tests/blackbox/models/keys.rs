@@ -90,7 +90,10 @@ fn no_key_is_shown_sent_stored_or_recorded_wherever_it_turns_up() {
     let echo = Reply::error(503, KEY).with_header("retry-after", "0").with_header("x-request-id", KEY);
     let calls = Reply::calls([read("settings"), exec("cat settings")]).saying(KEY);
     world.script([echo, calls, Reply::deltas(in_pieces, "stop")]);
-    let run = world.reeve(&["run", "--json", "--record", "../outside", "-f", "settings", KEY]).expect(0);
+    let run = world
+        .reeve(&["run", "--json", "--record", "../outside", "-f", "settings", KEY])
+        .expect(0)
+        .says("held one of your keys");
     assert_contains(&world.last_request().contents("tool")[0], "[key] [key]");
     for text in [&run.stdout, &run.stderr, &world.last_request().body] {
         assert!(!text.contains(KEY) && !text.contains(other), "{text}");
@@ -114,4 +117,12 @@ fn a_component_learns_no_key_from_a_stream_and_no_file_from_the_store() {
 
     world.script([Reply::raw(200, format!("<{KEY}>").bytes().map(|byte| vec![byte]))]);
     assert_eq!(rogue(&world, "test/mirror").expect(0).stdout, "<.[.k.e.y.].>.\n");
+}
+
+#[test]
+fn a_placeholder_is_no_key() {
+    let mut world = World::new();
+    world.set("LLAMA_API_KEY", "sk-no-key-required");
+    world.call("file_write", write("a", "sk-no-key-required").1).ok();
+    assert_eq!(world.read("a"), "sk-no-key-required");
 }

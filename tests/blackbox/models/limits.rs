@@ -27,8 +27,12 @@ fn cost_counts_each_kind_of_token_at_its_price() {
 fn the_catalogues_price_is_for_its_own_vendor_and_tier() {
     let world = answering();
     let run = |setting| {
-        Run::of(world.task(&["-m", "test/claude-sonnet-4-6"]).args(with(["type=anthropic"].into_iter().chain(setting))))
-            .expect(0)
+        Run::of(
+            world
+                .task(&["-m", "test/claude-sonnet-4-6-20260101"])
+                .args(with(["type=anthropic"].into_iter().chain(setting))),
+        )
+        .expect(0)
     };
     run(vec!["preset=anthropic"]).says("cost: $0.0004, for 100 tokens in (40 cached) and 10 out");
     assert_eq!(run(vec![]).stderr, "");

@@ -111,7 +111,8 @@ fn each_has_its_address_its_variable_and_its_deviations() {
         ),
     ] {
         let (world, provider) = (answering(), format!("providers.{}", model.split('/').next().unwrap()));
-        assert_eq!(world.reeve(&["config", "get", &format!("{provider}.base_url")]).stdout.trim(), address);
+        let mut get = world.command(&["config", "get", &format!("{provider}.base_url")]);
+        assert_eq!(Run::of(get.env_remove("OLLAMA_HOST")).stdout.trim(), address);
         let settings =
             [format!("base_url=http://127.0.0.1:{}/", world.server.port()), "models.'*'.max_output_tokens=99".into()];
         let mut task = world.task(&["-m", model, "--reasoning-effort", "low"]);
@@ -156,8 +157,8 @@ fn an_exported_key_is_all_that_it_takes() {
 #[test]
 fn a_running_ollama_is_all_that_it_takes() {
     let world = unconfigured();
-    world.run(&[]).expect(2).says("Start Ollama, or export one of ANTHROPIC_API_KEY, OPENAI_API_KEY");
-    world.server.list(&["nomic-embed-text", "coder:7b", "other"]);
+    world.run(&[]).expect(2).says("Start Ollama and pull a model, or export one of ANTHROPIC_API_KEY, OPENAI_API_KEY");
+    world.server.list(&["nomic-embed-text", "bge-m3", "coder:7b", "other"]);
     world.run(&[]).expect(0).says("ollama/coder:7b is used").says("OLLAMA_CONTEXT_LENGTH");
     assert_eq!(world.last_request().model(), "coder:7b");
 }
@@ -193,4 +194,35 @@ fn what_a_preset_lacks_is_named() {
     world.run(&["-c", "providers.test.preset=azure"]).expect(0);
     assert_eq!(world.last_request().header("api-key"), Some(KEY));
     world.run(&["-c", "providers.test.preset=azur"]).expect(2).says("is `azur`; use one of anthropic");
+}
+
+#[test]
+fn a_guess_goes_by_keys_and_hides_no_fault_in_one() {
+    let mut world = unconfigured();
+    world.server.list(&["coder"]);
+    world.set("ANTHROPIC_BASE_URL", world.server.base_url());
+    world.run(&["-c", "providers.groq.max_retries=1"]).expect(0).says("ollama/coder is used");
+    Run::of(world.task(&[]).env("ANTHROPIC_API_KEY", "“pasted”")).expect(2).says("copy it again");
+    let shown = world.reeve(&["config", "get", "providers.anthropic.base_url"]).says("from ANTHROPIC_BASE_URL");
+    assert_eq!(shown.stdout.trim(), world.server.base_url());
+}
+
+#[test]
+fn another_spelling_of_a_preset_has_the_users_settings() {
+    let world = World::new();
+    let url = world.server.base_url();
+    let report =
+        world.reeve(&["doctor", "-m", "llama.cpp/m", "-c", &format!("providers.llamacpp.base_url={url}")]).stdout;
+    crate::world::assert_contains(&report, &format!("llamacpp/m at {url}"));
+}
+
+#[test]
+fn an_option_that_the_plugin_does_not_take_is_reported() {
+    let options =
+        ["--config=providers.test.options.stream_usge=false", "--config=providers.test.options.cache_markers=no"];
+    answering()
+        .run(&options)
+        .expect(0)
+        .says("did you mean `stream_usage`?")
+        .says("takes a value such as false, and not \"no\"");
 }

@@ -130,6 +130,11 @@ fn each_puts_the_settings_in_its_own_words() {
             "reasoning_effort='none', parallel_calls=false",
             json!({"/thinking/type": "disabled", "/tool_choice/disable_parallel_tool_use": true}),
         ),
+        (
+            Anthropic,
+            "model_id='claude-opus-5-5', reasoning_effort='none'",
+            json!({"/thinking": adaptive, "/output_config/effort": "low"}),
+        ),
         (Anthropic, "thinking=9000", json!({"/thinking": {"type": "enabled", "budget_tokens": 6144}})),
         (Anthropic, "model_id='claude-opus-4-7'", json!({"/thinking": adaptive, "/max_tokens": 64000})),
         (

@@ -61,3 +61,20 @@ fn a_recording_that_cannot_be_played_says_why() {
         world.run(&["--replay", TAPE]).expect(code).says(problem);
     }
 }
+
+/// The stored format. A release that fails here cannot play what an earlier one recorded.
+#[test]
+fn a_recording_of_the_first_version_plays() {
+    let world = World::new();
+    let model = r#"{"name":"a/b","id":"b","plugin":"openai-chat","max_retries":1,"context_window":null,"max_output_tokens":9,
+        "stream":true,"thinking":{"budget":9},"reasoning_effort":"low","vision":true,"max_images":20,"parallel_calls":null,
+        "service_tier":null,"price":{"input":1.0,"output":2.0},"options":"{}"}"#;
+    let outcomes = [r#"null,"error":{"network":{"message":"lost","is_permanent":false}}"#, r#"200,"error":null"#];
+    for (number, outcome) in (1..).zip(outcomes) {
+        let exchange =
+            format!(r#"{{"version":1,"model":{model},"path":"/p","headers":[["a","b"]],"status":{outcome}}}"#);
+        world.write(&format!("tape/000{number}.json"), exchange);
+    }
+    world.write("tape/0002.response.txt", r#"{"choices":[{"message":{"content":"Played."}}]}"#);
+    assert_eq!(world.reeve(&["run", "--replay", "tape"]).expect(0).says("retry: lost").stdout, "Played.\n");
+}

@@ -25,7 +25,7 @@ fn init_writes_a_file_that_works_and_never_loses_one() {
 
     fs::write(world.home("config.toml"), "broken [").unwrap();
     assert_contains(&world.reeve(&["init"]).expect(0).stdout, "left as it is");
-    world.reeve(&["init", "--force", "-m", "nowhere/m"]).expect(2);
+    world.reeve(&["init", "--force", "-m", "nowhere/m"]).expect(2).says(".reeve/config.toml");
     assert_eq!(file(&world), "broken [");
     world.server.list(&[]);
     assert_contains(&world.reeve(&["init", "--force"]).expect(0).stdout, "No model was found");
@@ -36,7 +36,8 @@ fn init_writes_a_file_that_works_and_never_loses_one() {
         "broken [ 700\n 600\n 600\n"
     );
 
-    // Every example in it is right.
+    // Every example in it is right, and stays so when a table is added.
+    world.reeve(&["config", "set", "providers.ollama.models.qwen3:8b.vision", "false"]).expect(0);
     world.shell("sed -i -E 's/^# ([a-z_]+ = |\\[)/\\1/' ~/.reeve/config.toml").expect(0);
     assert_eq!(world.reeve(&["config", "list"]).expect(0).stderr, "");
 }
@@ -55,7 +56,8 @@ fn set_and_unset_change_just_their_key() {
         &["unset", "providers.a.headers.x"],
         &["set", "providers.a.headers.z", "3"],
         &["set", "providers.a.api_key", "${A_KEY}"],
-        &["set", "providers.a.models.'m-1.5'.price", "{ input = 1, output = 2.5 }"],
+        &["set", "providers.a.models.'m-1.5'.price.input", "1"],
+        &["set", "providers.a.models.'m-1.5'.price.output", "2.5"],
     ] {
         assert_eq!(world.reeve(&[&["config"], command].concat()).expect(0).stderr, "");
     }
@@ -95,8 +97,14 @@ fn set_keeps_the_encoding_and_mends_a_file_that_cannot_be_used() {
 #[test]
 fn set_refuses_secrets_and_mistakes() {
     let world = World::new();
+    world.reeve(&["config", "set", "rules.deny", "run:a"]).expect(0);
     let before = file(&world);
     for (key, value, problem) in [
+        ("rules.deny", "run:b", "is a list already"),
+        ("fallback_models", "a/b,c/d", "invalid type"),
+        ("providers.a.base_url", "localhost:1234", "must be the server's URL"),
+        ("providers.a.preset", "olama", "use one of"),
+        ("providers.a.headers.authorization", &format!("Bearer${{E}}{KEY}"), "looks like a secret"),
         ("providers.a.api_key", KEY, "looks like a secret"),
         ("providers.a.api_key", &format!("${{A:-{KEY}}}"), "looks like a secret"),
         ("providers.a", &format!("{{ api_key = '{KEY}' }}"), "looks like a secret"),
@@ -117,13 +125,14 @@ fn set_refuses_secrets_and_mistakes() {
 #[test]
 fn each_value_is_shown_with_its_source_and_without_secrets() {
     let mut world = World::new();
-    world.configure(&format!("rules.deny = ['run:a']\nproviders.other.api_key = '{KEY}'"));
+    world.configure(&format!("rules.deny = ['run:a']\nproviders.other.api_key = '{KEY}'\napikey = 'misplaced'"));
     world.write(".reeve/config.toml", "rules.deny = ['run:b']\napproval = 'allow'");
     world.set("REEVE_MODEL", "test/variable");
     let own = world.reeve(&["config", "path"]).expect(0).stdout.trim().to_owned();
     let listed = json(world.reeve(&["config", "list", "--json", "-c", "providers.test.stream=false"]));
     for (key, value, source) in [
         ("approval", json!("ask"), "default"),
+        ("apikey", json!("[key]"), &own),
         ("model", json!("test/variable"), "REEVE_MODEL"),
         ("providers.other.api_key", json!("[key]"), &own),
         ("providers.test.stream", json!(false), "-c providers.test.stream"),
@@ -170,12 +179,18 @@ fn doctor_gives_the_fix_for_each_failure() {
         ("$0 doctor --json -c modle=a", 0, "configuration", "warning", "did you mean `model`?"),
         ("$0 doctor --json -c approval=5", 1, "configuration", "failed", "reeve init --force"),
         ("TEST_KEY= $0 doctor --json", 1, "model", "failed", "needs the variable TEST_KEY; export it"),
-        ("$0 doctor --json -c compact_model=nowhere/m", 1, "compact_model", "failed", "there is no provider `nowhere`"),
+        (
+            "$0 doctor --json -c compact_model=nowhere/m",
+            0,
+            "compact_model",
+            "warning",
+            "there is no provider `nowhere`",
+        ),
         (
             "$0 doctor --json -c fallback_models=vllm/m -c 'providers.vllm.token_command=[\"false\"]'",
-            1,
+            0,
             "fallback_models",
-            "failed",
+            "warning",
             "Run it yourself",
         ),
         ("PATH=/nowhere $0 doctor --json", 0, "git", "warning", "install it"),

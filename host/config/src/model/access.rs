@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use toml::Table;
 use url::Url;
 
 use super::presets::{self, Role};
@@ -68,6 +69,26 @@ impl Config {
         keys.iter().filter_map(|key| Secret::new(key.split_whitespace().last()?.into())).collect()
     }
 
+    /// What a provider has where the user's files say nothing, each with its source, from the weakest.
+    pub(crate) fn unwritten(&self, name: &str) -> Vec<(String, Table)> {
+        let Some(provider) = self.provider(name) else { return Vec::new() };
+        let (connect, idle, retries) = (CONNECT_TIMEOUT.as_secs(), IDLE_TIMEOUT.as_secs(), super::DEFAULT_MAX_RETRIES);
+        let defaults = format!(
+            "type = {:?}\nmax_retries = {retries}\nconnect_timeout = {connect}\nidle_timeout = {idle}\nstream = true",
+            super::DEFAULT_PLUGIN
+        );
+        let mut layers = vec![("default".into(), defaults.parse().unwrap_or_default())];
+        layers.extend(provider.preset.and_then(|preset| Some(("preset".into(), presets::as_written(&preset.name)?))));
+        let variable = provider
+            .preset
+            .and_then(|preset| preset.url_variable.as_ref())
+            .filter(|name| self.environment.get(name).is_some());
+        if let (Some(variable), Ok(url)) = (variable, self.base_url(Provider { own: None, ..provider }, "")) {
+            layers.push((variable.clone(), Table::from_iter([("base_url".into(), url.as_str().into())])));
+        }
+        layers
+    }
+
     /// The variables that hold providers' keys.
     pub(crate) fn key_variables(&self) -> impl Iterator<Item = &str> {
         let own = self.settings.providers.values().flat_map(|settings| {
@@ -83,10 +104,7 @@ impl Config {
 
     pub(super) fn access_to(&self, provider: Provider<'_>) -> Result<Access, ConfigError> {
         let setting = |key: &str| format!("providers.{}.{key}", provider.name);
-        if let Some(unknown) = provider.own.and_then(|own| own.preset.as_ref()).filter(|_| provider.preset.is_none()) {
-            let known: Vec<&str> = presets::all().iter().map(|preset| preset.name.as_str()).collect();
-            return Err(ConfigError(format!("{} is `{unknown}`; use one of {}", setting("preset"), known.join(", "))));
-        }
+        provider.own.iter().flat_map(|own| &own.preset).try_for_each(|name| check_preset(&setting("preset"), name))?;
         let base_url = self.base_url(provider, &setting("base_url"))?;
         let (credential, key_source) = self.credential(provider, &base_url, setting)?;
         let header = |(name, template): (&String, &String)| {
@@ -123,10 +141,7 @@ impl Config {
             (None, Some(variable), None) => return Err(self.unset(&format!("the provider {name}"), variable)),
             (None, None, None) => (key, String::new()),
         };
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.ok_or_else(|| {
-            ConfigError(format!("{source} must be the server's URL, such as \"http://127.0.0.1:8080/v1\""))
-        })
+        server_url(source, &text)
     }
 
     fn credential(
@@ -171,6 +186,33 @@ impl Config {
             _ => Ok((Credential::Key(secret(&source, key)?), source)),
         }
     }
+}
+
+/// Finds what is wrong with one setting, as far as that shows without the others.
+pub(crate) fn check_alone(path: &[&str], text: &str) -> Result<(), ConfigError> {
+    let key = &path.join(".");
+    match path {
+        ["providers", _, "base_url"] if environment::names(text).next().is_none() => server_url(key, text).map(drop),
+        ["providers", _, "preset"] => check_preset(key, text),
+        ["providers", _, "key_header"] => header_name(key, text).map(drop),
+        ["providers", _, "headers", name] => header_name(key, name).map(drop),
+        ["model" | "compact_model"] if text.is_empty() => {
+            Err(ConfigError(format!("{key} cannot be empty; unset it instead")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_preset(key: &str, name: &str) -> Result<(), ConfigError> {
+    presets::named(name).map(drop).ok_or_else(|| {
+        let known: Vec<&str> = presets::all().iter().map(|preset| preset.name.as_str()).collect();
+        ConfigError(format!("{key} is `{name}`; use one of {}", known.join(", ")))
+    })
+}
+
+fn server_url(source: &str, text: &str) -> Result<Url, ConfigError> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| ConfigError(format!("{source} must be the server's URL, such as \"http://127.0.0.1:8080/v1\"")))
 }
 
 fn usual_url(preset: Option<&presets::Preset>) -> Option<Url> {

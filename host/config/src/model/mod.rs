@@ -6,10 +6,12 @@ pub(crate) mod presets;
 mod secret;
 pub(crate) mod settings;
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 
 use reeve_types::{Effort, Profile, Thinking};
 
+pub(crate) use self::access::check_alone;
 pub use self::access::{Access, Credential};
 pub use self::names::Wanted;
 use self::presets::{Preset, Role};
@@ -28,6 +30,8 @@ const PLAIN_TIERS: [&str; 5] = ["auto", "default", "on_demand", "standard", "sta
 pub struct Model {
     pub profile: Profile,
     pub access: Access,
+    /// Those of the profile's options that the user wrote.
+    pub own_options: serde_json::Value,
 }
 
 /// The user's settings over those of a preset. It has at least one of the two.
@@ -43,15 +47,15 @@ impl<'a> Provider<'a> {
         self.own.and_then(&setting).or_else(|| setting(&self.preset?.provider))
     }
 
+    fn own_settings_of(self, name: &str) -> ModelSettings {
+        self.own.map(|own| layer(ModelSettings::default(), &own.models, name).or(&own.for_models())).unwrap_or_default()
+    }
+
     fn settings_of(self, name: &str) -> ModelSettings {
-        let layer = |settings: ModelSettings, models, name: &str| {
-            presets::entries(models, name).into_iter().fold(settings, ModelSettings::or)
-        };
-        let mut settings = ModelSettings::default();
-        if let Some(own) = self.own {
-            settings = layer(settings, &own.models, name).or(&own.for_models());
-        }
-        let id = settings.model_id.get_or_insert_with(|| name.into()).clone();
+        let mut settings = self.own_settings_of(name);
+        let usual_id =
+            || self.preset.and_then(|preset| preset.models.get(name)?.model_id.clone()).unwrap_or(name.into());
+        let id = undated(settings.model_id.get_or_insert_with(usual_id)).to_owned();
         let own_price = settings.price.clone();
         if let Some(preset) = self.preset {
             settings = layer(settings, &preset.models, &id).or(&preset.provider.for_models());
@@ -66,18 +70,30 @@ impl<'a> Provider<'a> {
     }
 }
 
+fn layer(settings: ModelSettings, models: &BTreeMap<String, ModelSettings>, name: &str) -> ModelSettings {
+    presets::entries(models, name).into_iter().fold(settings, ModelSettings::or)
+}
+
+/// A snapshot's name ends in a date, with or without hyphens.
+fn undated(id: &str) -> &str {
+    let is_date =
+        |date: &str| date.chars().filter(char::is_ascii_digit).count() == 8 && !date.contains(char::is_alphabetic);
+    id.rsplit_once("-20").filter(|(name, _)| is_date(&id[name.len()..])).map_or(id, |(name, _)| name)
+}
+
 impl Config {
     /// `name` is `PROVIDER/MODEL`, or a bare name that only one provider has.
     #[doc(hidden)]
     pub fn model(&self, name: &str) -> Result<Model, ConfigError> {
         let (provider, model) = self.locate(name)?;
-        Ok(Model { profile: self.describe(provider, model), access: self.access_to(provider)? })
+        let own_options = serde_json::to_value(provider.own_settings_of(model).options).unwrap_or_default();
+        Ok(Model { profile: self.describe(provider, model)?, access: self.access_to(provider)?, own_options })
     }
 
     /// The same, for a model that need not be reachable.
     #[doc(hidden)]
     pub fn profile(&self, name: &str) -> Result<Profile, ConfigError> {
-        self.locate(name).map(|(provider, model)| self.describe(provider, model))
+        self.locate(name).and_then(|(provider, model)| self.describe(provider, model))
     }
 
     /// What a provider's own server needs, for the user to know.
@@ -87,15 +103,23 @@ impl Config {
     }
 
     fn provider<'a>(&'a self, name: &'a str) -> Option<Provider<'a>> {
+        // An alias must not lead past the user's own settings for the preset.
+        let is_own = self.settings.providers.contains_key(name);
+        let name = presets::named(name).filter(|_| !is_own).map_or(name, |preset| &preset.name);
         let own = self.settings.providers.get(name);
         let preset = presets::named(own.and_then(|own| own.preset.as_deref()).unwrap_or(name));
         (own.is_some() || preset.is_some()).then_some(Provider { name, own, preset })
     }
 
-    fn describe(&self, provider: Provider<'_>, model: &str) -> Profile {
+    fn describe(&self, provider: Provider<'_>, model: &str) -> Result<Profile, ConfigError> {
         let settings = provider.settings_of(model);
+        let partial =
+            || ConfigError(format!("providers.{}.models.{model:?}.price needs both input and output", provider.name));
+        let price = settings.price.map(|price| price.whole().ok_or_else(partial)).transpose()?;
         let effort = self.chosen_effort.or(settings.reasoning_effort).or(self.settings.reasoning_effort);
+        let effort = effort.and(effort.max(settings.least_effort));
         let (thinking, reasoning_effort) = match (settings.thinking.map_or(Thinking::Unset, |set| set.0), effort) {
+            (Thinking::Off, _) if settings.least_effort.is_some() => (Thinking::On, settings.least_effort),
             (Thinking::Off, _) | (Thinking::Budget(_), Some(Effort::None)) => (Thinking::Off, None),
             (budget @ Thinking::Budget(_), _) => (budget, None),
             (thinking, effort) if settings.effort_as_budget == Some(true) => (
@@ -104,7 +128,7 @@ impl Config {
             ),
             as_set => as_set,
         };
-        Profile {
+        Ok(Profile {
             name: format!("{}/{model}", provider.name),
             id: settings.model_id.unwrap_or_default(),
             plugin: settings.plugin.unwrap_or(DEFAULT_PLUGIN.into()),
@@ -118,9 +142,9 @@ impl Config {
             max_images: settings.max_images.map_or(DEFAULT_MAX_IMAGES, NonZero::get),
             parallel_calls: settings.parallel_calls,
             service_tier: settings.service_tier,
-            price: settings.price,
+            price,
             options: serde_json::to_string(&settings.options).unwrap_or("{}".into()),
-        }
+        })
     }
 
     fn expand(&self, key: &str, template: &str) -> Result<String, ConfigError> {

@@ -3,7 +3,7 @@
 use reeve_types::text;
 
 use super::Provider;
-use super::presets::{self, Role};
+use super::presets::{self, Preset, Role};
 use crate::{Config, ConfigError};
 
 /// A choice of model that may still need a server's word.
@@ -38,11 +38,14 @@ impl Config {
 
     /// What to try when no model is chosen. Whoever has configured a provider is sent to no other.
     pub fn guesses(&self) -> Vec<Wanted> {
-        let unconfigured = presets::all().iter().filter(|preset| preset.role != Role::Local || preset.is_probed);
-        let names: Vec<&String> = match self.settings.providers.is_empty() {
-            true => unconfigured.map(|preset| &preset.name).collect(),
-            false => self.settings.providers.keys().collect(),
-        };
+        let mut names: Vec<&String> = self.chosen_providers().collect();
+        if names.is_empty() {
+            let has_key =
+                |preset: &Preset| preset.key_variables.iter().any(|variable| self.environment.get(variable).is_some());
+            let is_at_hand =
+                |preset: &&Preset| if preset.role == Role::Local { preset.is_probed } else { has_key(preset) };
+            names.extend(presets::all().iter().filter(is_at_hand).map(|preset| &preset.name));
+        }
         names.into_iter().filter_map(|name| usual_of(self.provider(name)?)).collect()
     }
 
@@ -66,7 +69,7 @@ impl Config {
 
     pub fn no_model(&self) -> ConfigError {
         let file = self.file.display();
-        ConfigError(match self.settings.providers.keys().next() {
+        ConfigError(match self.chosen_providers().next() {
             Some(provider) => {
                 format!(
                     "no model is chosen; pass -m {provider}/MODEL, or run `reeve config set model {provider}/MODEL`"
@@ -77,7 +80,7 @@ impl Config {
                 let variables: Vec<&str> =
                     hosted.filter_map(|preset| preset.key_variables.first()).map(String::as_str).collect();
                 format!(
-                    "no model is configured, and none was found. Start Ollama, or export one of {}.\n\n\
+                    "no model is configured, and none was found. Start Ollama and pull a model, or export one of {}.\n\n\
                      Or use any server with OpenAI's chat API. Put these three lines in {file}:\n\n  model = \"main/MODEL\"\n{}",
                     variables.join(", "),
                     provider_lines("main")
@@ -88,6 +91,10 @@ impl Config {
 }
 
 impl Config {
+    fn chosen_providers(&self) -> impl Iterator<Item = &String> {
+        self.settings.providers.iter().filter(|(_, settings)| settings.is_chosen()).map(|(name, _)| name)
+    }
+
     /// A provider's name alone stands for its usual model.
     fn meant_by(&self, key: &str, template: &str) -> Result<Wanted, ConfigError> {
         let name = self.expand(key, template)?;

@@ -6,6 +6,9 @@ use std::fmt;
 const MIN_REAL_KEY_BYTES: usize = 8;
 /// A shorter key, such as `lm-studio`, could be part of a path by chance.
 const MIN_UNMISTAKABLE_KEY_BYTES: usize = 16;
+/// Parts of the stand-ins that manuals give, which a model may well write itself.
+const PLACEHOLDERS: [&str; 9] =
+    ["token-abc123", "changeme", "dummy", "example", "no-key", "not-needed", "placeholder", "xxxxxx", "your-"];
 
 #[derive(Clone, PartialEq)]
 pub struct Secret(pub(super) String);
@@ -30,10 +33,12 @@ impl Secret {
 
     /// Whether it can be removed from any text, without fear that it is a word such as `anything`.
     pub fn is_distinctive(&self) -> bool {
-        self.0.len() >= MIN_UNMISTAKABLE_KEY_BYTES
-            || (self.could_be_real()
-                && self.0.contains(|letter: char| letter.is_ascii_digit())
-                && self.0.contains(char::is_alphabetic))
+        let plain = self.0.to_ascii_lowercase().replace('_', "-");
+        let is_mixed = plain.contains(|letter: char| letter.is_ascii_digit()) && plain.contains(char::is_alphabetic);
+        // A long random key could hold one by chance.
+        let is_placeholder =
+            plain.len() < 2 * MIN_UNMISTAKABLE_KEY_BYTES && PLACEHOLDERS.iter().any(|part| plain.contains(part));
+        (plain.len() >= MIN_UNMISTAKABLE_KEY_BYTES || (self.could_be_real() && is_mixed)) && !is_placeholder
     }
 
     pub(crate) fn is_within(&self, value: &str) -> bool {

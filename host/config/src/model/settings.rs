@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
-use reeve_types::{Effort, Price, Thinking};
+use reeve_types::{Dollars, Effort, LongPrice, Price, Thinking};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -36,9 +36,10 @@ pub struct ModelSettings {
     pub plugin: Option<String>,
     pub context_window: Option<NonZeroU64>,
     pub max_output_tokens: Option<NonZeroU32>,
-    pub price: Option<Price>,
+    pub price: Option<PriceSettings>,
     pub thinking: Option<ThinkingSetting>,
     pub reasoning_effort: Option<Effort>,
+    pub least_effort: Option<Effort>,
     pub effort_as_budget: Option<bool>,
     pub vision: Option<bool>,
     pub max_images: Option<NonZeroUsize>,
@@ -48,7 +49,32 @@ pub struct ModelSettings {
     pub options: Table,
 }
 
+/// It may be set key by key. A misspelt one would miscount, so that is an error.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { input = 3, output = 15 }")]
+pub struct PriceSettings {
+    input: Option<Dollars>,
+    output: Option<Dollars>,
+    cached: Option<Dollars>,
+    cache_write: Option<Dollars>,
+    long: Option<LongPrice>,
+}
+
+impl PriceSettings {
+    pub fn whole(self) -> Option<Price> {
+        let Self { input, output, cached, cache_write, long } = self;
+        Some(Price { input: input?, output: output?, cached, cache_write, long })
+    }
+}
+
 impl ProviderSettings {
+    /// Whether it says that the user means to use the provider, and does more than tune a preset.
+    pub fn is_chosen(&self) -> bool {
+        [&self.base_url, &self.api_key, &self.preset].iter().any(|setting| setting.is_some())
+            || self.token_command.is_some()
+            || !self.models.is_empty()
+    }
+
     /// What it says of all its models.
     pub fn for_models(&self) -> ModelSettings {
         let (plugin, service_tier, options) = (self.plugin.clone(), self.service_tier.clone(), self.options.clone());
@@ -68,6 +94,7 @@ impl ModelSettings {
             price: self.price.or(other.price),
             thinking: self.thinking.or(other.thinking),
             reasoning_effort: self.reasoning_effort.or(other.reasoning_effort),
+            least_effort: self.least_effort.or(other.least_effort),
             effort_as_budget: self.effort_as_budget.or(other.effort_as_budget),
             vision: self.vision.or(other.vision),
             max_images: self.max_images.or(other.max_images),

@@ -67,14 +67,21 @@ fn models(providers: &Providers<'_>, is_online: bool) -> Vec<Check> {
     let config = providers.config;
     let link = |wanted: Result<Wanted, ConfigError>| providers.link(&wanted?);
     let chosen = config.wanted(None).transpose().map_or_else(|| providers.guess().map(|(link, _)| link), link);
-    let mut links = vec![("model", chosen)];
-    links.extend(config.fallbacks().into_iter().map(|wanted| ("fallback_models", link(wanted))));
-    links.extend(config.compact_model().map(|wanted| ("compact_model", link(wanted))));
-    let check = |(name, link): (&'static str, Result<Link, Error>)| {
+    let check = |name, link: Result<Link, Error>| {
         let outcome = link.map_err(|error| error.to_string()).and_then(|link| model(providers, link, is_online));
-        Check::new(name, outcome, Health::Failed)
+        let warnings = providers.wire.auditor.take_warnings();
+        match outcome {
+            Ok(detail) if !warnings.is_empty() => {
+                Check::new(name, Err(format!("{detail}\n{}", warnings.join("\n"))), Health::Warning)
+            }
+            // A run goes on without the others.
+            outcome => Check::new(name, outcome, if name == "model" { Health::Failed } else { Health::Warning }),
+        }
     };
-    links.into_iter().map(check).collect()
+    let mut checks = vec![check("model", chosen)];
+    checks.extend(config.fallbacks().into_iter().map(|wanted| check("fallback_models", link(wanted))));
+    checks.extend(config.compact_model().map(|wanted| check("compact_model", link(wanted))));
+    checks
 }
 
 fn model(providers: &Providers<'_>, mut link: Link, is_online: bool) -> Result<String, String> {
@@ -86,12 +93,19 @@ fn model(providers: &Providers<'_>, mut link: Link, is_online: bool) -> Result<S
     };
     let mut detail = format!("{} at {}, with {key}", link.profile.name, link.gate.address());
     if is_online {
-        let listed = providers.list(&access.provider).map_err(|error| error.to_string())?;
-        detail += if listed.contains(&link.profile.id) {
-            "; the server has it"
-        } else {
-            "; the server answers, but does not list it"
-        };
+        let (provider, id) = (&access.provider, &link.profile.id);
+        let listed = providers.list(provider).map_err(|error| error.to_string())?;
+        match listed
+            .map(|listed| listed.iter().any(|name| name.strip_suffix(":latest").unwrap_or(name) == id || name == id))
+        {
+            Some(true) => detail += "; the server has it",
+            Some(false) => {
+                providers.wire.auditor.warn(format!("The server does not list it; see `reeve models {provider}`."))
+            }
+            None => {
+                providers.wire.auditor.warn("The server keeps no list of models, so only a run can check it.".into())
+            }
+        }
     }
     detail.extend(providers.config.advice_on(&access.provider).into_iter().flat_map(|advice| ["\n", advice]));
     Ok(detail)

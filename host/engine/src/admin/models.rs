@@ -60,7 +60,9 @@ pub fn models(config: Config, provider: Option<&str>) -> Result<Vec<ListedProvid
         }
     };
     if let Some(provider) = provider {
-        return Ok(vec![describe(provider, engine.providers(None).list(provider)?)]);
+        let unlisted =
+            || Error::Setup(format!("the server of {provider} keeps no list of models, or its base_url is wrong"));
+        return Ok(vec![describe(provider, engine.providers(None).list(provider)?.ok_or_else(unlisted)?)]);
     }
     let known = |(provider, listed): (&str, Vec<&str>)| {
         let in_use = used.iter().filter_map(|(_, name)| name.strip_prefix(provider)?.strip_prefix('/'));

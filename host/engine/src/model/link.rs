@@ -53,14 +53,13 @@ impl Link {
         Err(classify(&mut response, &mut translator).await)
     }
 
-    /// The names of the models that its server has.
-    pub async fn list(&mut self) -> Result<Vec<String>, String> {
-        let names = self.ask_for_list().await;
-        names.map_err(|setback| {
-            // The usual advice on a 404 is to ask for this list.
-            let is_unlisted = matches!(setback, Setback::Server { status: Some(404 | 405), .. });
-            setback.describe(self).message + &if is_unlisted { String::new() } else { setback.advice(self) }
-        })
+    /// The names of the models that its server has, if that keeps a list.
+    pub async fn list(&mut self) -> Result<Option<Vec<String>>, String> {
+        match self.ask_for_list().await {
+            Ok(names) => Ok(Some(names)),
+            Err(Setback::Server { status: Some(404 | 405), .. }) => Ok(None),
+            Err(setback) => Err(setback.describe(self).message + &setback.advice(self)),
+        }
     }
 
     async fn ask_for_list(&mut self) -> Result<Vec<String>, Setback> {
@@ -120,6 +119,7 @@ async fn read_stream(
                 }
                 ModelEvent::Failed(error) => return Err(Setback::Server { status: None, error }),
                 ModelEvent::Stop(stop) => {
+                    draft.had_key = response.had_key();
                     response.release();
                     return Ok(stop);
                 }

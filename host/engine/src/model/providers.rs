@@ -1,5 +1,6 @@
 //! Chooses a session's models, within what the policy permits.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,13 +9,16 @@ use reeve_gate::{ModelGate, Player, Route, Wire};
 use reeve_package::ProviderManifest;
 use reeve_policy::{Authority, Capability, Decision, Feature, Grant};
 use reeve_runtime::Component;
-use reeve_types::{Decider, Profile};
+use reeve_types::{Decider, Profile, text};
+use serde_json::Value;
 
 use super::{Link, Models};
 use crate::Error;
 
 /// A server that is up lists its models at once.
 const LISTING_TIME: Duration = Duration::from_secs(20);
+/// In the names of models that cannot chat.
+const EMBEDDERS: [&str; 3] = ["bge-", "embed", "minilm"];
 
 pub struct Providers<'a> {
     pub config: &'a Config,
@@ -34,6 +38,8 @@ impl Providers<'_> {
                 self.wire.auditor.warn(format!(
                     "no model is chosen, so {name} is used, as {why}; `reeve config set model {name}` keeps it"
                 ));
+                let advice = link.gate.access().and_then(|access| self.config.advice_on(&access.provider));
+                advice.into_iter().for_each(|advice| self.wire.auditor.warn(advice.into()));
                 link
             }
         };
@@ -69,18 +75,12 @@ impl Providers<'_> {
 
     /// The first model that can be used with no further set-up, and why it can.
     pub fn guess(&self) -> Result<(Link, String), Error> {
-        let (guesses, mut problem) = (self.config.guesses(), None);
-        for wanted in &guesses {
+        let mut refusal = None;
+        for wanted in &self.config.guesses() {
             match (self.link(wanted), wanted) {
                 (Ok(link), _) => {
                     let why = match (link.gate.access(), wanted) {
-                        (_, Wanted::FirstOf(provider)) => {
-                            self.config
-                                .advice_on(provider)
-                                .into_iter()
-                                .for_each(|advice| self.wire.auditor.warn(advice.into()));
-                            "its server is running".into()
-                        }
+                        (_, Wanted::FirstOf(_)) => "its server is running".into(),
                         (Some(access), _) if matches!(access.credential, Credential::Key(_)) => {
                             format!("{} is set", access.key_source)
                         }
@@ -88,21 +88,23 @@ impl Providers<'_> {
                     };
                     return Ok((link, why));
                 }
-                (Err(error), _) => {
-                    problem = problem
-                        .or(Some(error).filter(|error| guesses.len() == 1 || matches!(error, Error::Forbidden(_))))
-                }
+                (Err(error @ Error::Forbidden(_)), _) => refusal = refusal.or(Some(error)),
+                (Err(_), Wanted::FirstOf(_)) => {}
+                (Err(error), Wanted::Model(_)) => return Err(error),
             }
         }
-        Err(problem.unwrap_or(self.config.no_model().into()))
+        Err(refusal.unwrap_or(self.config.no_model().into()))
     }
 
     pub fn link(&self, wanted: &Wanted) -> Result<Link, Error> {
         let name = match wanted {
             Wanted::Model(name) => name,
             Wanted::FirstOf(provider) => {
-                // Such a model cannot chat.
-                let first = self.list(provider)?.into_iter().find(|model| !model.contains("embed"));
+                let first = self
+                    .list(provider)?
+                    .into_iter()
+                    .flatten()
+                    .find(|model| EMBEDDERS.iter().all(|part| !model.contains(part)));
                 &format!(
                     "{provider}/{}",
                     first.ok_or(Error::Setup(format!("the server of {provider} has no model; load one")))?
@@ -117,7 +119,7 @@ impl Providers<'_> {
     }
 
     /// Asks the provider's server which models it has.
-    pub fn list(&self, provider: &str) -> Result<Vec<String>, Error> {
+    pub fn list(&self, provider: &str) -> Result<Option<Vec<String>>, Error> {
         self.config.access(provider)?;
         let mut link = self.connect(self.config.model(&format!("{provider}/*"))?)?;
         let silent = format!("{} did not list its models within {LISTING_TIME:?}", link.gate.address());
@@ -125,13 +127,21 @@ impl Providers<'_> {
             .map_err(Error::Setup)
     }
 
-    fn connect(&self, Model { profile, access }: Model) -> Result<Link, Error> {
+    fn connect(&self, Model { profile, access, own_options }: Model) -> Result<Link, Error> {
         self.config
             .policies()
             .iter()
             .try_for_each(|policy| policy.check_provider(&access.base_url))
             .map_err(Error::Forbidden)?;
         let (component, mut route) = self.translator(&profile)?;
+        if let Some(manifest) = &component.manifest().provider {
+            let faults = own_options
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(key, value)| option_fault(manifest, key, value));
+            faults.for_each(|fault| self.wire.auditor.warn(format!("{}: {fault}", profile.name)));
+        }
         route.paths.extend(
             component.manifest().provider.iter().filter_map(|provider| Some(provider.listing.as_ref()?.path.clone())),
         );
@@ -163,6 +173,18 @@ impl Providers<'_> {
         let ProviderManifest { paths, key, version_path, .. } = manifest.clone();
         Ok((component.clone(), Route { paths, key_header: key.header, key_prefix: key.prefix, version_path }))
     }
+}
+
+fn option_fault(manifest: &ProviderManifest, key: &str, value: &Value) -> Option<String> {
+    let Some(default) = manifest.options.get(key) else {
+        let near = text::nearest(key, manifest.options.keys().map(String::as_str));
+        return Some(format!(
+            "the unknown option `{key}` has no effect{}",
+            near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+        ));
+    };
+    (discriminant(default) != discriminant(value))
+        .then(|| format!("the option `{key}` takes a value such as {default}, and not {value}"))
 }
 
 /// On a thread of its own, as the caller may be within a runtime already.

@@ -98,7 +98,9 @@ impl Setback {
                 "\nCheck providers.{provider}.base_url, that its type is {plugin}, and that the server has a model `{id}`; \
                  `reeve models {provider}` lists them."
             ),
-            (.., Some(wait)) if error.cure.is_some() => format!("\nIt asks for a wait of {} seconds.", wait.as_secs()),
+            (.., Some(wait)) if error.cure.is_some() && wait.as_secs() > 0 => {
+                format!("\nIt asks for a wait of {} seconds.", wait.as_secs())
+            }
             _ => String::new(),
         }
     }

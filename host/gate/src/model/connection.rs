@@ -66,7 +66,10 @@ impl Connection {
         for root in self.roots.clone() {
             let url = route::url(&self.access.base_url, &root, &request.path, model);
             let response = self.transmit(url, &headers, request.body.clone()).await?;
-            if !matches!(response.status(), 404 | 405) {
+            // A site's front door, which is not where the API is either.
+            let is_page = response.status() == 403
+                || response.headers().any(|(name, value)| name == "content-type" && value.contains("html"));
+            if !(matches!(response.status(), 404 | 405) || (unfound.is_some() && is_page)) {
                 // A gateway that is down, or that wants a key, says nothing of the path.
                 if (200..300).contains(&response.status()) {
                     self.roots = vec![root];

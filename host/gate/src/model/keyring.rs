@@ -51,7 +51,7 @@ impl Keyring {
     /// `is_error` as for [`Keyring::redact`].
     pub(super) fn sieve(&self, is_error: bool) -> Sieve {
         let keys = lock(&self.0).iter().filter(|key| is_error || key.is_distinctive()).cloned().collect();
-        Sieve { keys, held: Vec::new() }
+        Sieve { keys, held: Vec::new(), has_found: false }
     }
 }
 
@@ -60,6 +60,7 @@ pub(super) struct Sieve {
     /// The longest is first.
     keys: Vec<Secret>,
     held: Vec<u8>,
+    pub has_found: bool,
 }
 
 impl Sieve {
@@ -76,7 +77,7 @@ impl Sieve {
                     from = at + key.len();
                 }
                 clean.extend(&self.held[from..]);
-                self.held = clean;
+                (self.held, self.has_found) = (clean, true);
             }
         }
         // No key spans a line.

@@ -62,6 +62,10 @@ impl<'a> ModelResponse<'a> {
         (200..300).contains(&self.status)
     }
 
+    pub fn had_key(&self) -> bool {
+        self.sieve.has_found
+    }
+
     /// Those that a provider's component may see.
     pub fn headers(&self) -> &[(String, String)] {
         &self.headers

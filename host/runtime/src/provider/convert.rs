@@ -117,7 +117,7 @@ pub fn event(event: wit::Event) -> Option<ModelEvent> {
             ModelEvent::Part(ReplyPart::ToolCall(ToolCall { id, name, arguments }))
         }
         wit::Event::Usage(wit::Usage { input, cached, cache_written, output, .. }) => {
-            ModelEvent::Usage { usage: Usage { input, cached, output }, cache_written }
+            ModelEvent::Usage { usage: Usage::new(input, cached, output), cache_written }
         }
         wit::Event::Stop(wit::StopReason::Length) => ModelEvent::Stop(Stop::Length),
         wit::Event::Stop(wit::StopReason::Refusal) => ModelEvent::Stop(Stop::Refusal),

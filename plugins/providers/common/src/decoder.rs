@@ -128,13 +128,19 @@ impl<P: Protocol> Decoder<P> {
             Ok(json) if !json["error"].is_null() || !json[0]["error"].is_null() => self.out.error(&json),
             Ok(json) if self.reply.whole(&json, &mut self.out) => {}
             // It may have been cut short, which the host finds for itself.
-            Err(_) if !body.trim_ascii_start().starts_with(b"<") => {}
+            Err(_) if could_be_cut(&body) => {}
             _ => {
                 let message = format!("the response is not {}; check the provider's base_url and type", P::REPLY);
                 self.out.fail(FailureKind::Permanent, message);
             }
         }
     }
+}
+
+fn could_be_cut(body: &[u8]) -> bool {
+    let body = body.trim_ascii_start();
+    let starts = ["{", "[", ":", "data", "event", "id:", "retry:", "\u{feff}"].map(str::as_bytes);
+    starts.iter().any(|start| body.starts_with(start) || start.starts_with(body))
 }
 
 fn is_of_a_reply(name: &str, data: &str) -> bool {

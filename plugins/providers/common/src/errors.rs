@@ -80,12 +80,17 @@ fn sort(status: Option<u64>, body: &[u8]) -> Failure {
     let error = root.get("error").filter(|error| !error.is_null()).unwrap_or(root);
     let message = [error, &error["message"], &root["detail"]].into_iter().find_map(Value::as_str).unwrap_or(&text);
 
+    // OpenRouter wraps its upstream's error.
+    let message = &error["metadata"]["raw"].as_str().map_or(message.into(), |raw| format!("{message}: {raw}"));
+
     let wording = format!("{message} {} {}", error["code"], error["type"]).to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| wording.contains(phrase));
     let own_status = || [&error["status_code"], &error["code"]].into_iter().find_map(Value::as_u64);
     let kind = match status.or_else(own_status) {
         _ if says(LASTING) => FailureKind::Permanent,
         Some(429) => FailureKind::Transient,
+        // Groq's, for a request that is over the account's tokens for a minute.
+        Some(413) if says(&["rate_limit_exceeded"]) => FailureKind::Permanent,
         Some(413) => FailureKind::ContextOverflow,
         _ if says(OVERFLOW) => FailureKind::ContextOverflow,
         Some(401 | 403) => FailureKind::Authentication,
@@ -98,7 +103,10 @@ fn sort(status: Option<u64>, body: &[u8]) -> Failure {
         None if !says(REFUSED) => FailureKind::Transient,
         _ => FailureKind::Permanent,
     };
-    let message: String = message.trim().chars().take(MESSAGE_CHARACTERS).collect();
+    let mut message: String = message.trim().chars().take(MESSAGE_CHARACTERS).collect();
+    if says(&["verified to generate reasoning summaries"]) {
+        message += " Or set the provider's options.reasoning_summary to false.";
+    }
     Failure { retry_after_ms: items(&error["details"]).iter().find_map(retry_delay), ..Failure::new(kind, message) }
 }
 
@@ -126,6 +134,13 @@ mod tests {
             (401, r#"{"detail":"Unauthorized"}"#, Authentication, "Unauthorized"),
             (404, r#"{"message":"no such model"}"#, Permanent, "no such model"),
             (502, "Bad gateway\n", Transient, "Bad gateway"),
+            (
+                400,
+                r#"{"error":{"message":"No","metadata":{"raw":"prompt is too long"}}}"#,
+                ContextOverflow,
+                "No: prompt is too long",
+            ),
+            (413, r#"{"error":{"message":"upgrade","code":"rate_limit_exceeded"}}"#, Permanent, "upgrade"),
             (503, "", Transient, ""),
         ] {
             assert_eq!(from_response(status, &[], body.as_bytes()), Failure::new(kind, message), "{body}");
