@@ -37,7 +37,7 @@ pub async fn fetch(argv: &[String], folder: &Path) -> Result<String, String> {
     let (pipes, mut printed, mut complaint) = ((child.stdout.take(), child.stderr.take()), Vec::new(), Vec::new());
     let status = {
         let reading = async { tokio::try_join!(read(pipes.0, &mut printed), read(pipes.1, &mut complaint)) };
-        let (reading, waiting) = (futures_util::FutureExt::fuse(reading), timeout(PATIENCE, child.wait()));
+        let waiting = timeout(PATIENCE, child.wait());
         tokio::pin!(reading, waiting);
         let (status, is_read) = tokio::select! {
             read = &mut reading => {

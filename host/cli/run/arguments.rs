@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reeve_engine::{Options, Overrides, SessionChoice, SessionId, Turn};
+use reeve_types::Dollars;
 
 use crate::flags::{Authority, Sources};
 
@@ -102,8 +103,8 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
-    amount.ok_or("give an amount such as 0.50")
+    let amount = text.trim_start_matches('$').parse::<f64>().ok().and_then(|amount| Dollars::try_from(amount).ok());
+    amount.map(|Dollars(amount)| amount).ok_or("give an amount such as 0.50")
 }
 
 impl Arguments {

@@ -1,7 +1,7 @@
 //! Changes the user's `config.toml`, and leaves all else in it as it is.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ impl ConfigFile {
     pub fn locate(named: Option<&Path>) -> Result<Self, ConfigError> {
         let home = Home::locate()?;
         let environment = Environment::load(&home.env_file(), &mut Vec::new());
-        let named = named.map(PathBuf::from).or_else(|| environment.get("REEVE_CONFIG").map(PathBuf::from));
+        let named = environment.named_config_file(named);
         Ok(Self { path: named.unwrap_or_else(|| home.config_file()), env_file: home.env_file() })
     }
 
@@ -38,7 +38,12 @@ impl ConfigFile {
     /// Writes a new file. Gives the backup of any that was there.
     pub fn start_afresh(&self, model: Option<&str>) -> Result<Option<PathBuf>, ConfigError> {
         let _turn = self.lock()?;
-        let backup = self.path.exists().then(|| self.back_up()).transpose().map_err(|error| self.unwritable(&error))?;
+        let backup = self
+            .path
+            .exists()
+            .then(|| self.back_up())
+            .transpose()
+            .map_err(|error| files::unwritable(&self.path, &error))?;
         let line = model
             .map_or("# model = \"PROVIDER/MODEL\"".into(), |model| format!("model = {}", toml::Value::from(model)));
         self.save(TEMPLATE.replace("MODEL_LINE", &line).as_bytes()).map(|()| backup)
@@ -51,16 +56,15 @@ impl ConfigFile {
         if let Some(unknown) = layers.unknown_keys.first() {
             return Err(ConfigError(unknown.clone()));
         }
-        if leaves(&layer).iter().any(|(path, value)| is_literal_secret(path, value)) {
+        let leaves = leaves(&layer);
+        if leaves.iter().any(|(path, value)| is_literal_secret(path, value)) {
             return Err(ConfigError(format!(
                 "that looks like a secret, so it was not saved. Put it in a variable, or as NAME=value in {}, \
                  and write '${{NAME}}' in its place",
                 self.env_file.display()
             )));
         }
-        leaves(&layer)
-            .iter()
-            .try_for_each(|(path, value)| value.as_str().map_or(Ok(()), |text| check_alone(path, text)))?;
+        leaves.iter().try_for_each(|(path, value)| value.as_str().map_or(Ok(()), |text| check_alone(path, text)))?;
         let is_whole_list = value.trim_start().starts_with('[');
         let value =
             path.iter().try_fold(&toml::Value::Table(layer), |level, name| level.get(name)).map(ToString::to_string);
@@ -109,24 +113,16 @@ impl ConfigFile {
     fn lock(&self) -> Result<File, ConfigError> {
         let folder = self.target().with_file_name("");
         let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        let turn = made.and_then(|()| File::open(&folder)).and_then(|turn| turn.lock().map(|()| turn));
-        turn.map_err(|error| self.unwritable(&error))
+        made.and_then(|()| files::lock(&folder)).map_err(|error| files::unwritable(&self.path, &error))
     }
 
     fn save(&self, bytes: &[u8]) -> Result<(), ConfigError> {
         let target = self.target();
-        let save = || {
-            let mut file = tempfile::NamedTempFile::new_in(target.with_file_name(""))?;
-            match target.metadata() {
-                Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
-                Ok(old) => file.as_file().set_permissions(old.permissions())?,
-                Err(_) => {}
-            }
-            file.write_all(bytes)?;
-            file.as_file().sync_data()?;
-            Ok(file.persist(&target).map(drop)?)
+        let saved = match target.metadata().ok() {
+            Some(old) if !old.is_file() => Err(io::Error::other("it is not a regular file")),
+            old => files::replace(&target, bytes, old.map(|old| old.permissions())),
         };
-        save().map_err(|error| self.unwritable(&error))
+        saved.map_err(|error| files::unwritable(&self.path, &error))
     }
 
     /// Under a name that no earlier backup has.
@@ -135,10 +131,6 @@ impl ConfigFile {
         let mut names = endings.map(|ending| self.path.with_added_extension(ending));
         let backup = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
         fs::copy(&self.path, &backup).map(|_| backup)
-    }
-
-    fn unwritable(&self, error: &io::Error) -> ConfigError {
-        ConfigError(format!("cannot write {}: {error}", self.path.display()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Variables, from the process and the home's `.env`, and their use as `${NAME}`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use reeve_types::text;
@@ -26,6 +26,11 @@ impl Environment {
             env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         environment.0.extend(process.filter(|(_, value)| !value.is_empty()));
         environment
+    }
+
+    /// The file to use in place of the home's `config.toml`.
+    pub(crate) fn named_config_file(&self, flag: Option<&Path>) -> Option<PathBuf> {
+        flag.map(PathBuf::from).or_else(|| self.get("REEVE_CONFIG").map(PathBuf::from))
     }
 
     /// Gives the numbers of the lines that were skipped. Their text may be a key, so it is not given.

@@ -1,7 +1,7 @@
-//! Reading the files that people write.
+//! Reading and replacing the files that people write.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use reeve_types::text;
@@ -46,6 +46,27 @@ pub fn in_folder(folder: &Path) -> Result<Vec<std::path::PathBuf>, ConfigError> 
     paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
     paths.sort();
     Ok(paths)
+}
+
+/// Keeps other processes from changing the folder's files, until the result is dropped.
+pub fn lock(folder: &Path) -> io::Result<File> {
+    let turn = File::open(folder)?;
+    turn.lock().map(|()| turn)
+}
+
+/// In one step. Without `permissions`, the file is its owner's alone.
+pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> ConfigError {
+    ConfigError(format!("cannot write {}: {error}", path.display()))
 }
 
 /// The parser's own report quotes the line, which may hold a key.

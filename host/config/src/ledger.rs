@@ -1,7 +1,6 @@
 //! Reads and changes `grants.toml`.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use reeve_policy::Ledger;
@@ -29,18 +28,11 @@ impl LedgerFile {
 
     /// Changes the file in one step, and loses no change that another process makes meanwhile.
     pub fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> Result<T, ConfigError> {
-        let unwritable = |error: io::Error| ConfigError(format!("cannot write {}: {error}", self.0.display()));
-        let folder = self.0.parent().unwrap_or(Path::new("."));
-        let turn = File::open(folder).map_err(unwritable)?;
-        turn.lock().map_err(unwritable)?;
+        let unwritable = |error| files::unwritable(&self.0, &error);
+        let _turn = files::lock(self.0.parent().unwrap_or(Path::new("."))).map_err(unwritable)?;
         let mut ledger = self.load()?;
         let result = change(&mut ledger);
-        let save = || {
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(toml::to_string(&ledger).map_err(io::Error::other)?.as_bytes())?;
-            file.as_file().sync_data()?;
-            Ok(file.persist(&self.0).map(drop)?)
-        };
-        save().map(|()| result).map_err(unwritable)
+        let text = toml::to_string(&ledger).map_err(io::Error::other).map_err(unwritable)?;
+        files::replace(&self.0, text.as_bytes(), None).map(|()| result).map_err(unwritable)
     }
 }

@@ -96,7 +96,7 @@ impl Config {
         let load = |file: LedgerFile| file.load().map(|ledger| (file, ledger));
         let ledgers = [load(home.ledger())?, load(LedgerFile(Path::new(SYSTEM_FOLDER).join("grants.toml")))?];
 
-        let named = overrides.config_file.clone().or_else(|| environment.get("REEVE_CONFIG").map(PathBuf::from));
+        let named = environment.named_config_file(overrides.config_file.as_deref());
         let file = named.clone().unwrap_or_else(|| home.config_file());
         for (file, is_named) in [(&Path::new(SYSTEM_FOLDER).join("config.toml"), false), (&file, named.is_some())] {
             if let Some(text) = if is_named { Some(files::read(file)?) } else { files::read_if_present(file)? } {

@@ -17,7 +17,7 @@ const MAX_SIDE: u32 = 2000;
 /// Within 4 MiB as Base64, which is the least that any API takes.
 const MAX_BYTES: usize = 3 << 20;
 /// Within Gemini's 20 MB for a whole request, as Base64 and with room for text.
-const MAX_REQUEST_BYTES: u64 = 12 << 20;
+pub const MAX_REQUEST_BYTES: u64 = 12 << 20;
 /// A small file can claim a huge size.
 const MAX_DECODED_BYTES: u64 = 256 << 20;
 const JPEG_QUALITY: u8 = 85;

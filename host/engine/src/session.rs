@@ -61,8 +61,10 @@ impl Session {
             format!("{} cannot see images; choose another model, or if it can, set its `vision` to true", model.name)
         } else if !picture::fit(pictures.iter().map(|picture| &picture.image), model) {
             format!(
-                "one request to {} holds at most {} images, of 12 MiB in all; send fewer",
-                model.name, model.max_images
+                "one request to {} holds at most {} images, of {} MiB in all; send fewer",
+                model.name,
+                model.max_images,
+                picture::MAX_REQUEST_BYTES >> 20
             )
         } else if let Some((provider, name)) = unpriced.and_then(|model| model.name.split_once('/')) {
             format!(

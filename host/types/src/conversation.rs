@@ -30,7 +30,7 @@ pub struct Image {
 
 impl Message {
     /// Empty for a reply.
-    pub fn content(&self) -> &[Content] {
+    fn content(&self) -> &[Content] {
         match self {
             Self::User(content) | Self::ToolResult(ToolResult { content, .. }) => content,
             Self::Assistant(_) => &[],

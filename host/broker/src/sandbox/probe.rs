@@ -41,10 +41,7 @@ pub fn circumstances(bubblewrap: Option<&Path>) -> u64 {
 /// Fails with what went wrong.
 pub fn trial(sandbox: &Sandbox) -> Result<(), String> {
     let timed = async { tokio::time::timeout(PATIENCE, run(sandbox)).await? };
-    let work = || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(timed);
-    // The caller may be within a runtime already.
-    let outcome = std::thread::scope(|scope| scope.spawn(work).join());
-    outcome.map_err(|_| "the trial crashed")?.map_err(|error| error.to_string())
+    crate::wait(async { timed.await.map_err(|error| error.to_string()) })
 }
 
 async fn run(sandbox: &Sandbox) -> io::Result<()> {

@@ -6,12 +6,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use reeve_config::{Config, ConfigError, Credential, Wanted};
+use reeve_gate::wait;
 use reeve_store::Store;
 use serde::Serialize;
 
 use crate::Error;
 use crate::model::Link;
-use crate::model::providers::{Providers, wait};
+use crate::model::providers::Providers;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

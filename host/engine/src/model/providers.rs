@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reeve_config::{Config, Credential, Model, Wanted};
-use reeve_gate::{ModelGate, Player, Route, Wire};
+use reeve_gate::{ModelGate, Player, Route, Wire, wait};
 use reeve_package::ProviderManifest;
 use reeve_policy::{Authority, Capability, Decision, Feature, Grant};
 use reeve_runtime::Component;
@@ -141,10 +141,8 @@ impl Providers<'_> {
                 .flatten()
                 .filter_map(|(key, value)| option_fault(manifest, key, value));
             faults.for_each(|fault| self.wire.auditor.warn(format!("{}: {fault}", profile.name)));
+            route.paths.extend(manifest.listing.as_ref().map(|listing| listing.path.clone()));
         }
-        route.paths.extend(
-            component.manifest().provider.iter().filter_map(|provider| Some(provider.listing.as_ref()?.path.clone())),
-        );
         let gate = ModelGate::new(access, route, component.actor(), self.wire.clone());
         Ok(Link::new(profile, gate, self.wire.clone(), component))
     }
@@ -185,17 +183,4 @@ fn option_fault(manifest: &ProviderManifest, key: &str, value: &Value) -> Option
     };
     (discriminant(default) != discriminant(value))
         .then(|| format!("the option `{key}` takes a value such as {default}, and not {value}"))
-}
-
-/// On a thread of its own, as the caller may be within a runtime already.
-pub fn wait<T: Send>(work: impl Future<Output = Result<T, String>> + Send) -> Result<T, String> {
-    let run = || {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string())?;
-        let result = runtime.block_on(work);
-        // A name that is still being looked up is not worth waiting for.
-        runtime.shutdown_background();
-        result
-    };
-    std::thread::scope(|scope| scope.spawn(run).join()).map_err(|_| "it failed inside Reeve")?
 }

@@ -46,7 +46,7 @@ pub struct Commands {
     machine: OnceLock<Machine>,
     lingering: Mutex<VecDeque<Lingering>>,
     /// By plugin and tool. A shared one would let plugins pass data round their capabilities.
-    pub(super) environments: Mutex<HashMap<(String, String), Arc<Environment>>>,
+    pub(super) environments: Mutex<HashMap<(String, String), Environment>>,
     /// The same, and by whether commands can act.
     pub(super) loopbacks: Mutex<HashMap<(String, String, bool), Arc<Loopback>>>,
     /// Each plugin's own.

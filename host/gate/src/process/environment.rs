@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
 
 use reeve_broker::files::{Operation, Step};
 use reeve_broker::sandbox::{Layout, View};
@@ -58,10 +57,10 @@ impl Commands {
         let make = || {
             let mut environment = Environment(self.variables.judge().filter_map(judge).collect());
             WITHOUT_TERMINAL.into_iter().for_each(|(name, value)| environment.set(name, value));
-            Arc::new(environment)
+            environment
         };
         let key = (holder.plugin.name.clone(), holder.tool.clone());
-        Environment::clone(lock(&self.environments).entry(key).or_insert_with(make))
+        lock(&self.environments).entry(key).or_insert_with(make).clone()
     }
 
     /// Sends programs to stand-ins for what they cannot reach. `temporary` is the folder for those

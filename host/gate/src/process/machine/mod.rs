@@ -128,14 +128,15 @@ impl Machine {
 
     fn add_settings(&mut self) {
         for (spelling, variable) in SETTINGS {
-            let Some(place) = locate(spelling).filter(|place| place.path.is_file()) else { continue };
+            let Some(spelled) = spell(spelling) else { continue };
+            let Some(place) = Place::at(&spelled).filter(|place| place.path.is_file()) else { continue };
             if *variable == Some(GIT_SETTINGS) {
-                let named = git::files_named_in(&spell(spelling).unwrap_or_default());
+                let named = git::files_named_in(&spelled);
                 for named in named.iter().filter(|named| named.exists()).filter_map(|named| Place::at(named)) {
                     self.add_file(named, None);
                 }
             }
-            self.add_file(place, variable.zip(spell(spelling)));
+            self.add_file(place, variable.map(|variable| (variable, spelled)));
         }
         self.redacted.retain(|_, copy| !copy.originals.is_empty());
     }
