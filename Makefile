@@ -2,10 +2,13 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 # Every target builds the whole workspace, so that they share one set of compiled dependencies.
 ALL := --locked --workspace
 
-.PHONY: demo test conformance bench lint install-check tools harness
+.PHONY: demo demo-cast test conformance bench lint install-check tools harness
 
 demo: harness
 	@$(TARGET)/debug/examples/demo $(TARGET)/debug/reeve
+
+demo-cast: harness
+	@$(TARGET)/debug/examples/demo $(TARGET)/debug/reeve docs/chat.svg
 
 test: tools
 	@scripts/test-tools curl docker-registry git go npm python3 python3-venv wasm32-wasip2
@@ -18,7 +21,7 @@ conformance: tools
 
 bench: harness
 	cargo build --locked --release
-	@$(TARGET)/debug/examples/bench $(TARGET)/release/reeve
+	@$(TARGET)/debug/examples/bench $(TARGET)/release/reeve $(ONLY)
 
 lint: tools
 	cargo fmt --all --check

@@ -8,12 +8,13 @@ use std::{env, fs};
 use reeve_package::{Plugin, build};
 
 /// In the order in which the model sees their tools.
-const PACKAGES: [&str; 9] = [
+const PACKAGES: [&str; 10] = [
     "file-read",
     "file-edit",
     "file-search",
     "shell",
     "permissions",
+    "ask-user",
     "openai-chat",
     "openai-responses",
     "anthropic",

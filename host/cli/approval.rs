@@ -84,7 +84,7 @@ fn show(Question { plugin, proposal, reason, rules, capabilities, .. }: &Questio
         }
         Proposal::State => ("read and change".into(), "the data that it keeps for this workspace".into()),
         Proposal::Call { tool, arguments } => (format!("be called as {tool}, with"), arguments.clone()),
-        Proposal::Folder { path, is_writable, is_for_session, reason } => {
+        Proposal::Folder { path, is_writable, is_for_session, reason, .. } => {
             let (verb, span) = (
                 if *is_writable { "read and write" } else { "read" },
                 if *is_for_session { "session" } else { "turn" },

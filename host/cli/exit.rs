@@ -12,6 +12,8 @@ pub enum Exit {
     Limit = 3,
     NoSuchSession = 4,
     Denied = 7,
+    /// The chat's terminal went away.
+    HungUp = 129,
     Interrupted = 130,
     /// The reader of the output went away, as a shell reports SIGPIPE.
     PipeClosed = 141,

@@ -61,13 +61,18 @@ impl Sources {
         &self.config
     }
 
-    pub fn read(&self, mut overrides: Overrides) -> Result<Result<Config, ConfigError>, Fatal> {
+    pub fn read(&self, overrides: Overrides) -> Result<Result<Config, ConfigError>, Fatal> {
+        self.resolve(overrides).map(|(workspace, overrides)| Config::load(workspace, &overrides))
+    }
+
+    /// The workspace, and `overrides` with what these flags add.
+    pub fn resolve(&self, mut overrides: Overrides) -> Result<(PathBuf, Overrides), Fatal> {
         overrides.settings.clone_from(&self.config);
         overrides.settings.extend(self.sandbox.iter().map(|backend| format!("sandbox.backend={backend}")));
         overrides.config_file.clone_from(&self.config_file);
         overrides.policies.clone_from(&self.policies);
         overrides.trust = self.trust;
-        Ok(Config::load(self.place.workspace()?, &overrides))
+        Ok((self.place.workspace()?, overrides))
     }
 }
 

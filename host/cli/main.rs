@@ -1,6 +1,7 @@
 //! The `reeve` command.
 
 mod approval;
+mod chat;
 mod completion;
 mod config;
 mod doctor;
@@ -21,6 +22,7 @@ mod terminal;
 mod threads;
 mod trust;
 mod version;
+mod work;
 
 use std::process::ExitCode;
 
@@ -29,15 +31,21 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::exit::Exit;
 
 /// A coding agent whose tools and model providers are sandboxed WebAssembly components.
+///
+/// With no command, it opens the chat.
 #[derive(Parser)]
-#[command(name = "reeve", version, arg_required_else_help = true)]
+#[command(name = "reeve", version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    chat: chat::Flags,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the chat, as `reeve` alone does
+    Chat(Box<chat::Arguments>),
     /// Do one task and exit
     Run(Box<run::Arguments>),
     /// Write a configuration file, with a model that works here
@@ -78,23 +86,25 @@ fn main() -> ExitCode {
     if std::env::var_os("REEVE_DEBUG").is_some_and(|value| value == "1") {
         output::show_debug_log();
     }
-    let outcome = match cli.command {
-        Command::Run(arguments) => run::run(*arguments),
-        Command::Init(arguments) => init::run(arguments),
-        Command::Config(arguments) => config::run(*arguments),
-        Command::Models(arguments) => models::run(&arguments),
-        Command::Completion(arguments) => completion::run(&arguments, Cli::command()),
-        Command::Session(command) => session::run(command),
-        Command::Plugin(command) => plugin::run(*command),
-        Command::Grant(change) => grant::grant(&change),
-        Command::Revoke(change) => grant::revoke(&change),
-        Command::Grants(list) => grant::list(&list),
-        Command::Trust(arguments) => trust::run(arguments),
-        Command::Policy(arguments) => policy::run(*arguments),
-        Command::Inspect(command) => inspect::run(command),
-        Command::Doctor(arguments) => doctor::run(&arguments),
-        Command::Version(arguments) => version::run(&arguments),
-    };
+    let outcome =
+        match cli.command.unwrap_or_else(|| Command::Chat(chat::Arguments { prompt: None, flags: cli.chat }.into())) {
+            Command::Chat(arguments) => chat::run(*arguments),
+            Command::Run(arguments) => run::run(*arguments),
+            Command::Init(arguments) => init::run(arguments),
+            Command::Config(arguments) => config::run(*arguments),
+            Command::Models(arguments) => models::run(&arguments),
+            Command::Completion(arguments) => completion::run(&arguments, Cli::command()),
+            Command::Session(command) => session::run(command),
+            Command::Plugin(command) => plugin::run(*command),
+            Command::Grant(change) => grant::grant(&change),
+            Command::Revoke(change) => grant::revoke(&change),
+            Command::Grants(list) => grant::list(&list),
+            Command::Trust(arguments) => trust::run(arguments),
+            Command::Policy(arguments) => policy::run(*arguments),
+            Command::Inspect(command) => inspect::run(command),
+            Command::Doctor(arguments) => doctor::run(&arguments),
+            Command::Version(arguments) => version::run(&arguments),
+        };
     let exit: Exit = outcome.unwrap_or_else(|fatal| {
         output::error(&fatal.message);
         fatal.exit

@@ -1,5 +1,7 @@
-//! `make bench`: what Reeve adds to a model's own time. Takes the path of the release binary.
+//! `make bench`: what Reeve adds to a model's own time. Takes the path of the release binary, and
+//! then `chat` for the chat's figures alone.
 
+mod chat;
 mod plugins;
 mod workload;
 
@@ -20,6 +22,10 @@ fn main() -> Result<ExitCode> {
     let bench = Bench::prepare(reeve.clone())?;
     let first_use = bench.run(Step::Read, 1, false)?;
     bench.run(Step::Command, 1, false)?;
+
+    if env::args().nth(2).is_some_and(|part| part == "chat") {
+        return Ok(if report(chat::rows(&bench)?) { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
 
     // Runs with and without the policy take turns, so that a slow spell falls on both.
     let mut measured = [Measured::default(), Measured::default()];
@@ -45,12 +51,18 @@ fn main() -> Result<ExitCode> {
         );
         all_hold &= holds;
     }
-    for (name, value, target) in plugin_rows(&bench, &Bench::prepare(reeve)?)? {
-        println!("{name:36} {value:9.2} {:16} {target:7}  {}", "", if value <= target { "ok" } else { "MISSED" });
-        all_hold &= value <= target;
-    }
+    all_hold &= report(plugin_rows(&bench, &Bench::prepare(reeve)?)?);
+    all_hold &= report(chat::rows(&bench)?);
     println!("\nThe very first start, which compiles the provider's component, took {:.0} ms.", first_use.start_ms);
     Ok(if all_hold { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Says whether every target holds.
+fn report(rows: Vec<(&str, f64, f64)>) -> bool {
+    for (name, value, target) in &rows {
+        println!("{name:36} {value:9.2} {:16} {target:7}  {}", "", if value <= target { "ok" } else { "MISSED" });
+    }
+    rows.iter().all(|(_, value, target)| value <= target)
 }
 
 fn plugin_rows(bench: &Bench, crowded: &Bench) -> Result<Vec<(&'static str, f64, f64)>> {

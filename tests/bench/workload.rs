@@ -135,14 +135,18 @@ impl Bench {
         command
     }
 
+    pub fn configure(&self, server: &Server) -> Result<()> {
+        let config = format!("model = 'bench/model'\n[providers.bench]\nbase_url = '{}'\n", server.base_url());
+        Ok(fs::write(self.path("home/.reeve/config.toml"), config)?)
+    }
+
     pub fn run(&self, step: Step, steps: usize, has_policy: bool) -> Result<Sample> {
         let watch = Arc::<Mutex<Watch>>::default();
         let server = Server::responding({
             let watch = watch.clone();
             move |request| watch.lock().unwrap().respond(request, step, steps)
         });
-        let config = format!("model = 'bench/model'\n[providers.bench]\nbase_url = '{}'\n", server.base_url());
-        fs::write(self.path("home/.reeve/config.toml"), config)?;
+        self.configure(&server)?;
         let mut command = self.command(self.reeve.clone());
         command
             .args(["run", "--allow-write", "--max-steps", "0", "Do the task."])

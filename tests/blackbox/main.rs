@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod call;
+mod chat;
 mod components;
 mod confinement;
 mod edit;

@@ -58,7 +58,7 @@ fn stream_json_tells_the_whole_turn() {
 #[test]
 fn a_terminal_gets_a_spinner_and_a_line_for_each_call() {
     let world = World::playing([Reply::call("shell_exec", json!({"command": "sleep 0.3"})), Reply::text("Done.")]);
-    let (mut controller, terminal) = crate::terminal::pair();
+    let (mut controller, terminal) = emulator::pair();
     let child = world.task(&[]).env("TERM", "xterm").stderr(terminal).spawn().unwrap();
     let mut screen = Vec::new();
     // A terminal ends with an error, once the program has closed its side.

@@ -59,7 +59,7 @@ fn nothing_waits_for_a_pager_an_editor_or_a_keyboard(backend: Backend) {
     let waits = Sleep::new().to_string();
     let mut command = world.task(&["--allow-write"]);
     command.envs(["PAGER", "GIT_PAGER", "EDITOR", "VISUAL", "GIT_EDITOR"].map(|name| (name, &waits)));
-    let (_controller, terminal) = crate::terminal::pair();
+    let (_controller, terminal) = emulator::pair();
     Run::of(command.stdin(terminal)).expect(0);
 
     let results = world.last_request().contents("tool");

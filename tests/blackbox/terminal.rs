@@ -5,20 +5,11 @@ use std::io::{Read, Write};
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 
-use rustix::pty::{self, OpenptFlags};
+use emulator::pair;
 
 use crate::world::{Run, wait_until};
 
 const PROMPTS: [&str; 3] = ["Allow? ", "Type yes", " y/n"];
-
-/// The end that a test holds, and the end that a program gets.
-pub fn pair() -> (File, File) {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let controller = pty::openpt(flags).unwrap();
-    pty::unlockpt(&controller).unwrap();
-    let terminal = pty::ioctl_tiocgptpeer(&controller, flags).unwrap();
-    (controller.into(), terminal.into())
-}
 
 pub struct User {
     pub child: Child,

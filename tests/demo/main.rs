@@ -1,4 +1,7 @@
 //! `make demo`: Reeve fixes a failing test in a copy of `sample/`. Takes the path of the binary.
+//! With the path of a picture after that, it does so in the chat, for `make demo-cast`.
+
+mod cast;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -32,11 +35,17 @@ fn script() -> [Reply; 6] {
 }
 
 fn main() -> Result<()> {
-    let reeve = fs::canonicalize(env::args().nth(1).context("usage: demo PATH_TO_REEVE")?)?;
+    let reeve = fs::canonicalize(env::args().nth(1).context("usage: demo PATH_TO_REEVE [PICTURE]")?)?;
     let folder = tempfile::tempdir()?;
     let project = folder.path().join("calendar");
     fs::create_dir_all(project.join("src"))?;
     SAMPLE.iter().try_for_each(|(path, text)| fs::write(project.join(path), text))?;
+    if let Some(picture) = env::args().nth(2) {
+        fs::write(&picture, cast::record(&reeve, &project)?)?;
+        ensure!(tests_pass(&project, Stdio::null())?, "the sample's test still fails");
+        println!("Wrote {picture}");
+        return Ok(());
+    }
 
     println!("The model in this demo is scripted: it needs no key and no network.");
     println!("The tools, the sandbox and the edit are real, on a temporary copy of a sample project.\n");

@@ -4,6 +4,7 @@ use std::sync::{Arc, mpsc};
 
 use anstyle::Style;
 use reeve_engine::admin::{Called, Rig};
+use reeve_types::Report;
 use serde_json::{Map, Value};
 
 use crate::approval::{self, Message, Relay};
@@ -55,8 +56,10 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
     let task = runtime.spawn(async move {
         let mut times = Vec::new();
         loop {
-            let reporter = Box::new(|message: String, fraction| {
-                output::note(Style::new(), "… ", &progress::words(&message, fraction))
+            let reporter = Arc::new(|report| {
+                if let Report::Progress(message, fraction) = report {
+                    output::note(Style::new(), "… ", &progress::words(&message, fraction));
+                }
             });
             let called = rig.call(&tool, &json, reporter, cancel.clone()).await?;
             times.push(called.ms);

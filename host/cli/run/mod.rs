@@ -22,12 +22,12 @@ use crate::terminal::Terminal;
 pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     input::check(&arguments)?;
     let last_message = arguments.output_last_message.as_deref().map(LastMessage::prepare).transpose()?;
-    let config = arguments.sources.load(Some(arguments.overrides()))?;
+    let config = arguments.work.sources.load(Some(arguments.work.overrides()))?;
     let turn = input::turn(&arguments)?;
-    let (mut options, channel) = (arguments.options(), mpsc::channel());
+    let (mut options, channel) = (arguments.work.options("run"), mpsc::channel());
     let terminal = Terminal::open(options.permissions.mode == Some(Mode::Ask));
     options.approver = terminal.as_ref().map(|_| Arc::new(Relay(channel.0.clone())) as _);
-    let session = Engine::open(config, options)?.session(arguments.session())?;
+    let session = Engine::open(config, options)?.session(arguments.work.session())?;
     session.check(&turn)?;
 
     let warn_of_stdin = || output::warning("standard input has data that is not read; to attach it, add `-f -`");
@@ -127,7 +127,7 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
         output::note(
             output::NOTABLE,
             "stopped: ",
-            &format!("{why}{}", if arguments.is_resumable() { &resume } else { "" }),
+            &format!("{why}{}", if arguments.work.is_resumable() { &resume } else { "" }),
         );
     };
     // In text mode these have been shown already.
@@ -153,7 +153,7 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
         }
         (Status::Limit, _) => {
             stopped(&match result.limit {
-                Some(Limit::Steps) => format!("--max-steps {} was reached", arguments.max_steps),
+                Some(Limit::Steps) => format!("--max-steps {} was reached", arguments.work.max_steps),
                 Some(Limit::Time) => "--timeout was reached".into(),
                 Some(Limit::Tokens) => "--max-tokens was reached".into(),
                 Some(Limit::Cost) => "--max-cost was reached".into(),

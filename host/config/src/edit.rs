@@ -73,6 +73,18 @@ impl ConfigFile {
         self.change(|text| put(text, &path, value, is_whole_list).map(Some)).map(drop)
     }
 
+    /// Adds a variable to the home's `.env`, where it beats an earlier line of that name. Gives the file.
+    pub fn save_key(&self, variable: &str, key: &str) -> Result<&Path, ConfigError> {
+        if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\'') {
+            return Err(ConfigError("a key has only printable ASCII, with no space or quote; copy it again".into()));
+        }
+        let file = Self { path: self.env_file.clone(), env_file: self.env_file.clone() };
+        let _turn = file.lock()?;
+        let before = files::read_if_present(&file.path)?.unwrap_or_default();
+        let after = format!("{}\n{variable}='{key}'\n", before.trim_end());
+        file.save(after.trim_start_matches('\n').as_bytes()).map(|()| &*self.env_file)
+    }
+
     /// False if the file does not have the key.
     pub fn unset(&self, key: &str) -> Result<bool, ConfigError> {
         let path = parse_key(key)?;

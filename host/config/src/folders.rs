@@ -22,8 +22,10 @@ const DEPENDENCY_SOURCES: [(&str, &str, &str); 9] = [
 /// A folder that tools may work in. It parses from `DIR`, `DIR:rw` or `DIR:ro`.
 #[derive(Clone, Debug)]
 pub struct AddedFolder {
-    pub(crate) path: PathBuf,
-    pub(crate) is_writable: bool,
+    #[doc(hidden)]
+    pub path: PathBuf,
+    #[doc(hidden)]
+    pub is_writable: bool,
 }
 
 impl AddedFolder {

@@ -1,10 +1,12 @@
 //! Files, environment and flags, resolved once into a validated type.
 
 mod authority;
+mod chat;
 mod edit;
 mod environment;
 mod files;
 mod folders;
+mod history;
 mod home;
 mod layers;
 mod ledger;
@@ -24,9 +26,11 @@ use reeve_policy::{Folder, Policy, Rule, SandboxLists};
 use reeve_types::Effort;
 
 pub use crate::authority::Permissions;
+pub use crate::chat::{ChatSettings, HistoryScope, Language, Theme};
 pub use crate::edit::ConfigFile;
 use crate::environment::Environment;
 pub use crate::folders::AddedFolder;
+pub use crate::history::PromptHistory;
 pub use crate::home::Home;
 use crate::layers::Layers;
 pub use crate::ledger::{LedgerFile, Ledgers};

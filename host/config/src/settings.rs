@@ -6,6 +6,7 @@ use reeve_policy::Mode;
 use reeve_types::Effort;
 use serde::Deserialize;
 
+use crate::chat::{ChatSettings, Language};
 use crate::model::settings::ProviderSettings;
 use crate::plugins::PluginSettings;
 use crate::sandbox::SandboxSettings;
@@ -57,6 +58,13 @@ pub const KEYS: &[&str] = &[
     "writable",
     "pass_env",
     "plugins",
+    "language",
+    "chat",
+    "alt_screen",
+    "theme",
+    "history",
+    "markdown",
+    "show_reasoning",
 ];
 
 #[derive(Default, Deserialize)]
@@ -67,6 +75,8 @@ pub struct Settings {
     pub compact_model: Option<String>,
     pub reasoning_effort: Option<Effort>,
     pub approval: Option<Mode>,
+    pub language: Language,
+    pub chat: ChatSettings,
     pub providers: BTreeMap<String, ProviderSettings>,
     pub rules: RuleSettings,
     pub folders: FolderSettings,

@@ -7,7 +7,8 @@ use crate::model::Secret;
 use crate::secrets::is_literal_secret;
 use crate::{Config, ConfigError};
 
-const DEFAULTS: &str = "approval = 'ask'\nfallback_models = []\nsandbox.backend = 'auto'";
+const DEFAULTS: &str = "approval = 'ask'\nfallback_models = []\nlanguage = 'auto'\nsandbox.backend = 'auto'\n\
+    chat = { alt_screen = false, history = 'project', markdown = true, show_reasoning = false, theme = 'auto' }";
 
 #[derive(Clone, Serialize)]
 pub struct Setting {

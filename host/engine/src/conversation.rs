@@ -64,7 +64,11 @@ impl Conversation {
                 self.push(Message::ToolResult(result));
             }
             Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id)),
-            Entry::Session { .. } | Entry::TurnStart { .. } | Entry::Outcome { .. } | Entry::TurnEnd { .. } => {}
+            Entry::Session { .. }
+            | Entry::Title { .. }
+            | Entry::TurnStart { .. }
+            | Entry::Outcome { .. }
+            | Entry::TurnEnd { .. } => {}
         }
         if self.unanswered.is_empty() {
             self.messages.extend(self.notices.drain(..).map(|text| user(format!("<notice>{text}</notice>"))));

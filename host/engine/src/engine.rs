@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use reeve_config::{Config, Permissions};
-use reeve_gate::{Auditor, Chooser, Gate, Player, Recorder, Services, Wire, lock};
+use reeve_gate::{Attendance, Auditor, Chooser, Gate, Player, Recorder, Services, Wire, lock};
 use reeve_package::Plugin;
 use reeve_policy::{Authority, Mode};
 use reeve_runtime::Runtime;
 use reeve_store::{SessionSummary, Store};
-use reeve_types::{Approver, SessionId};
+use reeve_types::{Approver, Inquirer, SessionId};
 
 use crate::briefing::Briefer;
 use crate::model::Models;
@@ -29,6 +29,12 @@ pub struct Options {
     pub permissions: Permissions,
     /// Without one, whatever needs approval is refused.
     pub approver: Option<Arc<dyn Approver>>,
+    /// Lets the approver open the folder of a path outside the workspace, which is otherwise refused.
+    pub offers_folders: bool,
+    /// Without one, tools that put questions of their own are not offered.
+    pub inquirer: Option<Arc<dyn Inquirer>>,
+    /// Asks for [`Event::Activity`](crate::Event::Activity): commands' output as it comes, and diffs.
+    pub reports_activity: bool,
     /// Components to load besides those, each with what it needs.
     pub plugins: Vec<PathBuf>,
     /// Added to the system prompt.
@@ -68,9 +74,9 @@ pub enum SessionChoice {
 pub struct Engine(Arc<Shared>);
 
 pub(crate) struct Shared {
-    config: Config,
+    pub config: Config,
     options: Options,
-    authority: Authority,
+    pub authority: Authority,
     runtime: Arc<Runtime>,
     loose: Vec<Plugin>,
     /// With when it was assembled, until a turn has used it.
@@ -133,6 +139,11 @@ impl Engine {
             log: log.clone(),
             auditor: providers.wire.auditor.clone(),
             approver: options.approver.clone(),
+            attendance: Attendance {
+                inquirer: options.inquirer.clone(),
+                wire: options.reports_activity.then(|| providers.wire.clone()),
+                offers_folders: options.offers_folders,
+            },
             enclosure: Chooser::new(config, authority).start().map_err(Error::Setup)?,
             state: audit_store.as_ref().unwrap_or(store).clone(),
             canned: None,
@@ -159,6 +170,11 @@ impl Shared {
         self.options.origin.as_deref().unwrap_or("sdk")
     }
 
+    /// For a front end from which grants can be changed at any moment.
+    pub fn distrust_roster(&self) {
+        lock(&self.roster).1 = None;
+    }
+
     /// The plugins and grants as they are on disk now.
     pub fn roster_for_turn(&self) -> Result<Arc<Roster>, Error> {
         let (roster, assembled) = &mut *lock(&self.roster);
@@ -179,7 +195,7 @@ impl Shared {
             Some(player) => providers.replaying(player),
             None => providers.models(previous),
         };
-        models.inspect_err(|error| audit_if_forbidden(&self.config, error))
+        models.inspect_err(|error| audit_if_forbidden(providers.config, error))
     }
 
     fn find(&self, choice: SessionChoice, workspace: &str) -> Result<(SessionId, Option<SessionSummary>), Error> {

@@ -28,6 +28,7 @@ mod reply;
 mod session;
 mod sessions;
 mod spending;
+mod steering;
 mod toolbox;
 mod turn;
 
@@ -35,8 +36,8 @@ pub use reeve_config::{AddedFolder, Config, ConfigError, Overrides, Permissions}
 pub use reeve_policy::Mode;
 pub use reeve_store::SessionSummary;
 pub use reeve_types::{
-    Answer, Approver, AuditRecord, BoxFuture, Decider, Denial, Event, Failure, FailureKind, Limit, Proposal, Question,
-    Remember, SessionId, Status, TurnResult, Usage,
+    Activity, Answer, Approver, AuditRecord, BoxFuture, Choice, Decider, Denial, Event, Failure, FailureKind, Inquirer,
+    Inquiry, Limit, Proposal, Query, Question, Remember, SessionId, Status, TurnResult, Usage,
 };
 pub use tokio_util::sync::CancellationToken;
 
@@ -45,6 +46,7 @@ pub use crate::error::Error;
 pub use crate::prompt::{Attachment, Turn};
 pub use crate::session::Session;
 pub use crate::sessions::{Sessions, Undone};
+pub use crate::steering::Steering;
 
 /// Where a turn's events go.
 type Emit<'a> = &'a (dyn Fn(Event) + Send + Sync);

@@ -5,8 +5,8 @@ use std::time::Duration;
 use reeve_types::Content;
 use serde_json::Value;
 
-use crate::Error;
 use crate::picture::Picture;
+use crate::{Error, Steering};
 
 /// One prompt, and the limits on the work that it starts.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub struct Turn {
     pub max_cost: Option<f64>,
     /// Makes the status [`Status::Denied`](crate::Status::Denied) if any effect was refused.
     pub fail_on_denied: bool,
+    /// Keep a clone, to add messages while the turn runs.
+    pub steering: Steering,
 }
 
 /// Text or an image that comes with a prompt.
@@ -40,6 +42,11 @@ impl Attachment {
     /// `name` tells the model where the text is from.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), picture: None }
+    }
+
+    /// What it was made with.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// A PNG, JPEG, GIF or WebP file, which is scaled if it is large.
@@ -65,6 +72,7 @@ impl Turn {
             max_tokens: None,
             max_cost: None,
             fail_on_denied: false,
+            steering: Steering::default(),
         }
     }
 
@@ -76,6 +84,10 @@ impl Turn {
             content.extend(picture.iter().map(|picture| Content::Image(picture.image.clone())));
         }
         content
+    }
+
+    pub(crate) fn drop_pictures(&mut self) {
+        self.attachments.retain(|attachment| attachment.picture.is_none());
     }
 
     pub(crate) fn pictures(&self) -> Vec<&Picture> {

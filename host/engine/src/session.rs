@@ -1,12 +1,14 @@
 //! One conversation, open for work.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use reeve_gate::{History, Wire};
+use reeve_config::Config;
+use reeve_gate::{History, Wire, lock};
 use reeve_store::Log;
-use reeve_types::{Content, Entry, Failure, FailureKind, SessionId, text};
+use reeve_types::{Content, Entry, Event, Failure, FailureKind, SessionId, text};
 
+use crate::admin::Totals;
 use crate::briefing::Briefer;
 use crate::conversation::Conversation;
 use crate::engine::Shared;
@@ -15,7 +17,7 @@ use crate::model::providers::Providers;
 use crate::picture::{self, Picture};
 use crate::plugins::Roster;
 use crate::toolbox::Toolbox;
-use crate::{Emit, Error, Turn};
+use crate::{Emit, Error, Turn, Undone};
 
 const TITLE_CHARACTERS: usize = 80;
 
@@ -23,8 +25,13 @@ const TITLE_CHARACTERS: usize = 80;
 pub struct Session {
     pub(crate) log: Arc<Log>,
     pub(crate) wire: Arc<Wire>,
-    engine: Arc<Shared>,
-    roster: Arc<Roster>,
+    pub(crate) engine: Arc<Shared>,
+    pub(crate) roster: Arc<Roster>,
+    /// What names the models, if that is no longer the engine's configuration.
+    model_config: Option<Config>,
+    /// For a session that is not stored yet.
+    title: Option<String>,
+    pub(crate) totals: Arc<Mutex<Totals>>,
     /// What the user has been told of the plugins.
     warned: HashSet<String>,
     pub(crate) briefer: Briefer,
@@ -42,11 +49,14 @@ impl Session {
         Providers { roster, wire, .. }: Providers<'_>,
     ) -> Result<Self, Error> {
         let mut conversation = Conversation::default();
-        let mut history = History::default();
+        let (mut history, mut totals) = (History::default(), Totals::default());
         log.replay(|stamp, entry| {
             history.note(stamp, &entry);
-            if let Entry::ToolResult { seen, .. } = &entry {
-                briefer.gate.remember(seen);
+            totals.note(&entry);
+            match &entry {
+                Entry::ToolResult { seen, .. } => briefer.gate.remember(seen),
+                Entry::TurnStart { .. } => totals.last_turn = stamp.seq,
+                _ => {}
             }
             conversation.apply(entry);
         })?;
@@ -56,6 +66,9 @@ impl Session {
             wire,
             engine,
             roster,
+            model_config: None,
+            title: None,
+            totals: Arc::new(totals.into()),
             warned: HashSet::new(),
             briefer,
             conversation,
@@ -67,6 +80,37 @@ impl Session {
     /// The id to resume it by.
     pub fn id(&self) -> &SessionId {
         self.log.id()
+    }
+
+    /// The model that the next turn begins with, as `PROVIDER/MODEL`.
+    pub fn model(&self) -> &str {
+        &self.models.chosen().name
+    }
+
+    /// Takes the model, its fallbacks and their settings from `config`. Nothing else in it counts.
+    pub fn set_model(&mut self, config: Config) -> Result<(), Error> {
+        config.keys().into_iter().for_each(|key| self.wire.keyring.add(key));
+        self.models = self.find_models(self.engine.roster_for_turn()?, Some(&config))?;
+        self.model_config = Some(config);
+        Ok(())
+    }
+
+    /// Gives it another title in lists of sessions.
+    pub fn rename(&mut self, title: &str) -> Result<(), Error> {
+        let title = self.as_title(title);
+        if self.conversation.is_new() {
+            self.title = Some(title);
+            return Ok(());
+        }
+        self.record(vec![Entry::Title { title }]).map_err(|failure| Error::Storage(failure.message))
+    }
+
+    /// As [`Sessions::undo`](crate::Sessions::undo). The model is told of it in the next turn.
+    pub fn undo(&mut self, turns: usize, force: bool) -> Result<Undone, Error> {
+        let (undone, end) =
+            crate::sessions::undo(&self.log, &self.wire.auditor, self.briefer.gate.workspace(), turns, force)?;
+        self.log.replay_from(end + 1, |_, entry| self.conversation.apply(entry))?;
+        Ok(undone)
     }
 
     /// Fails if the turn asks for what the session's models cannot do. [`Session::run`] would too.
@@ -99,34 +143,67 @@ impl Session {
         self.check(turn).map_err(|error| Failure::new(FailureKind::Unsupported, error))?;
         self.briefer.gate.begin_turn();
         self.models.begin_turn();
-        let (mut segment, mut content) = (self.briefer.segment(self.toolbox.offered(), emit), turn.content());
-        let sections = segment.system.iter_mut().chain(&mut segment.context).map(|section| &mut section.text);
-        let texts =
-            content.iter_mut().filter_map(|part| if let Content::Text(text) = part { Some(text) } else { None });
-        sections.chain(texts).for_each(|text| _ = self.wire.keyring.scrub(text));
+        let mut segment = self.briefer.segment(self.toolbox.offered(), emit);
+        segment
+            .system
+            .iter_mut()
+            .chain(&mut segment.context)
+            .for_each(|section| _ = self.wire.keyring.scrub(&mut section.text));
 
         let mut entries = self.conversation.missing_results();
         if self.conversation.is_new() {
-            let mut title = turn.prompt.clone();
-            self.wire.keyring.scrub(&mut title);
             entries.push(Entry::Session {
                 workspace: self.briefer.gate.workspace().to_string_lossy().into(),
                 front_end: self.engine.origin().into(),
-                title: text::one_line(&title, TITLE_CHARACTERS),
+                title: self.title.clone().unwrap_or_else(|| self.as_title(&turn.prompt)),
             });
         }
         entries.push(Entry::TurnStart { model: self.models.chosen().name.clone() });
         entries.extend(self.conversation.catch_up(segment));
-        entries.push(Entry::User { content });
+        entries.push(self.said_by_user(turn));
         self.record_with(entries, turn.pictures())
     }
 
+    /// Adds what the user has said while the last calls ran.
+    pub(crate) fn take_steering(&mut self, turn: &Turn, emit: Emit<'_>) -> Result<(), Failure> {
+        for mut message in turn.steering.take() {
+            if let Err(problem) = self.check(&message) {
+                emit(Event::Warning { message: format!("a message was sent without its images: {problem}") });
+                message.drop_pictures();
+            }
+            self.record_with(vec![self.said_by_user(&message)], message.pictures())?;
+            self.wire.keyring.scrub(&mut message.prompt);
+            emit(Event::Steered { text: message.prompt });
+        }
+        Ok(())
+    }
+
+    fn said_by_user(&self, turn: &Turn) -> Entry {
+        let mut content = turn.content();
+        for part in &mut content {
+            if let Content::Text(text) = part {
+                self.wire.keyring.scrub(text);
+            }
+        }
+        Entry::User { content }
+    }
+
+    fn as_title(&self, words: &str) -> String {
+        let mut title = words.to_owned();
+        self.wire.keyring.scrub(&mut title);
+        text::one_line(&title, TITLE_CHARACTERS)
+    }
+
+    fn find_models(&self, roster: Arc<Roster>, config: Option<&Config>) -> Result<Models, Error> {
+        let providers = self.engine.providers(roster, self.wire.clone());
+        self.engine.models(&Providers { config: config.unwrap_or(providers.config), ..providers }, Some(self.model()))
+    }
+
     /// Whatever has been installed, rebuilt, granted or revoked since the last turn.
-    fn take_up_plugins(&mut self) -> Result<(), Error> {
+    pub(crate) fn take_up_plugins(&mut self) -> Result<(), Error> {
         let roster = self.engine.roster_for_turn()?;
         if !roster.has_providers_of(&self.roster) {
-            let providers = self.engine.providers(roster.clone(), self.wire.clone());
-            self.models = self.engine.models(&providers, Some(&self.models.chosen().name))?;
+            self.models = self.find_models(roster.clone(), self.model_config.as_ref())?;
         }
         let news = roster.warnings.iter().filter(|warning| self.warned.insert((*warning).clone()));
         news.for_each(|warning| self.wire.auditor.warn(warning.clone()));
@@ -147,6 +224,7 @@ impl Session {
     ) -> Result<(), Failure> {
         let blobs = pictures.into_iter().map(|picture| (&picture.image.digest, &picture.bytes[..]));
         self.log.append_with(&entries, blobs).map_err(|error| Failure::new(FailureKind::Storage, error))?;
+        entries.iter().for_each(|entry| lock(&self.totals).note(entry));
         entries.into_iter().for_each(|entry| self.conversation.apply(entry));
         Ok(())
     }

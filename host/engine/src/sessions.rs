@@ -1,10 +1,11 @@
 //! Stored sessions, without opening one for work.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use reeve_config::{Config, Home};
 use reeve_gate::{Auditor, History, UndoError};
-use reeve_store::{SessionSummary, Store};
+use reeve_store::{Log, SessionSummary, Store};
 use reeve_types::{AuditRecord, SessionId};
 
 use crate::Error;
@@ -59,36 +60,8 @@ impl Sessions {
     /// With `force` it does so even where files have changed since. `config` is its workspace's.
     pub fn undo(&self, session: &SessionSummary, config: &Config, turns: usize, force: bool) -> Result<Undone, Error> {
         let Some(store) = &self.0 else { return Ok(Undone::default()) };
-        let (log, mut history) = (store.log(session.id.clone())?, History::default());
-        log.replay(|stamp, entry| history.note(stamp, &entry))?;
-        let (auditor, workspace) =
-            (Auditor::new(config, Ok(store.clone()), Some(&session.id)), Path::new(&session.workspace));
-        let names = |paths: Vec<PathBuf>| -> Vec<String> {
-            paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).display().to_string()).collect()
-        };
-        let undone = history.undo(&log, &auditor, workspace, turns, force).map_err(|error| match error {
-            UndoError::Changed { paths, by_commands } => {
-                let by_commands: Vec<String> = names(by_commands);
-                let explain = |name: String| {
-                    if by_commands.contains(&name) {
-                        name + " (while one of the turn's own commands ran)"
-                    } else {
-                        name
-                    }
-                };
-                Error::Changed(names(paths).into_iter().map(explain).collect())
-            }
-            UndoError::Failed(problem) => Error::Storage(format!("the undo failed: {problem}")),
-        })?;
-        Ok(Undone {
-            turns: undone.turns,
-            restored: names(undone.restored),
-            removed: names(undone.removed),
-            commands: undone.commands,
-            requests: undone.requests,
-            changed_by_commands: names(undone.changed_by_commands),
-            warnings: auditor.take_warnings(),
-        })
+        let auditor = Auditor::new(config, Ok(store.clone()), Some(&session.id));
+        Ok(undo(&store.log(session.id.clone())?, &auditor, Path::new(&session.workspace), turns, force)?.0)
     }
 
     /// Hands over the audit records of one session, or of all, oldest first, while `visit` returns
@@ -101,6 +74,49 @@ impl Sessions {
         };
         Ok(self.0.as_ref().map_or(Ok(()), |store| store.audit_trail(id.as_deref(), visit))?)
     }
+}
+
+/// Also gives the sequence number at which the log ended before.
+pub(crate) fn undo(
+    log: &Log,
+    auditor: &Arc<Auditor>,
+    workspace: &Path,
+    turns: usize,
+    force: bool,
+) -> Result<(Undone, u64), Error> {
+    let (history, end) = history(log)?;
+    let names = |paths: Vec<PathBuf>| -> Vec<String> {
+        paths.iter().map(|path| path.strip_prefix(workspace).unwrap_or(path).display().to_string()).collect()
+    };
+    let undone = history.undo(log, auditor, workspace, turns, force).map_err(|error| match error {
+        UndoError::Changed { paths, by_commands } => {
+            let by_commands: Vec<String> = names(by_commands);
+            let explain = |name: String| {
+                if by_commands.contains(&name) { name + " (while one of the turn's own commands ran)" } else { name }
+            };
+            Error::Changed(names(paths).into_iter().map(explain).collect())
+        }
+        UndoError::Failed(problem) => Error::Storage(format!("the undo failed: {problem}")),
+    })?;
+    let undone = Undone {
+        turns: undone.turns,
+        restored: names(undone.restored),
+        removed: names(undone.removed),
+        commands: undone.commands,
+        requests: undone.requests,
+        changed_by_commands: names(undone.changed_by_commands),
+        warnings: auditor.take_warnings(),
+    };
+    Ok((undone, end))
+}
+
+pub(crate) fn history(log: &Log) -> Result<(History, u64), Error> {
+    let (mut history, mut end) = (History::default(), 0);
+    log.replay(|stamp, entry| {
+        history.note(stamp, &entry);
+        end = stamp.seq;
+    })?;
+    Ok((history, end))
 }
 
 pub(crate) fn find(store: Option<&Store>, name: &str) -> Result<SessionSummary, Error> {

@@ -30,6 +30,10 @@ impl Toolbox {
         self.0.iter().filter(|(tool, _)| tool.is_offered).map(|(tool, _)| tool.spec.clone()).collect()
     }
 
+    pub fn offers(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|(tool, _)| tool.is_offered)
+    }
+
     pub fn is_parallel(&self, call: &ToolCall) -> bool {
         self.find(&call.name).is_some_and(|(tool, _)| tool.is_parallel)
     }

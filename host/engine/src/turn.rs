@@ -1,12 +1,12 @@
 //! The turn loop: ask the model, run its calls, and ask again until it answers.
 
 use std::collections::BTreeSet;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use futures_util::{StreamExt, stream};
 use reeve_types::{
-    Content, Denial, Entry, Event, Failure, FailureKind, Limit, Reply, ReplyPart, Status, Stop, ToolCall, ToolOutput,
-    ToolResult, TurnResult, text,
+    Activity, Content, Denial, Entry, Event, Failure, FailureKind, Limit, Reply, ReplyPart, Report, Status, Stop,
+    ToolCall, ToolOutput, ToolResult, TurnResult, text,
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +19,8 @@ use crate::{Emit, Session, Turn};
 
 const MAX_PARALLEL_CALLS: usize = 8;
 const TITLE_CHARACTERS: usize = 200;
+/// Nobody reads more of a change that is already made.
+const DIFF_BYTES: usize = 256 << 10;
 const CUT_NOTICE: &str = "Your last reply was cut off at the length limit. Any call without a result above was not run. \
     Make it again, in smaller parts if it is long.";
 const MASKED_NOTE: &str = "\n[One of the user's keys is shown as [key]. Edit around it, and do not write that back.]";
@@ -104,6 +106,9 @@ impl Run<'_> {
             }
             if let Some(limit) = self.tally.spending.limit_reached(turn) {
                 return Ok(Ending::Limit(limit));
+            }
+            if steps > 0 {
+                self.session.take_steering(turn, self.emit)?;
             }
             steps = steps.saturating_add(1);
 
@@ -194,7 +199,7 @@ impl Run<'_> {
                 serde_json::from_str(&call.arguments).unwrap_or_else(|_| Value::from(call.arguments.as_str()));
             emit(Event::ToolCall { id: call.id.clone(), name: call.name.clone(), arguments });
             let (toolbox, stop, sender, id) = (toolbox.clone(), stop.clone(), sender.clone(), call.id.clone());
-            let reporter = Box::new(move |message, fraction| drop(sender.send((id.clone(), message, fraction))));
+            let reporter = Arc::new(move |report| drop(sender.send((id.clone(), report))));
             tokio::spawn(async move { picture::take_from(toolbox.call(&call, reporter, stop).await, can_see).await })
         };
         let batches: Vec<&[ToolCall]> =
@@ -205,19 +210,35 @@ impl Run<'_> {
                 let output = loop {
                     tokio::select! {
                         biased;
-                        Some((id, mut message, fraction)) = reports.recv() => {
-                            self.session.wire.keyring.scrub(&mut message);
-                            emit(Event::Progress { id, message, fraction });
-                        }
+                        Some((id, report)) = reports.recv() => self.pass_on(id, report),
                         output = outputs.next() => break output.and_then(Result::ok),
                     }
                 };
+                std::iter::from_fn(|| reports.try_recv().ok()).for_each(|(id, report)| self.pass_on(id, report));
                 let (output, pictures) =
                     output.unwrap_or_else(|| (ToolOutput::error("The call failed inside Reeve."), Vec::new()));
                 self.conclude_call(call, output, &pictures)?;
             }
         }
         Ok(())
+    }
+
+    fn pass_on(&self, id: String, mut report: Report) {
+        match &mut report {
+            Report::Progress(text, _)
+            | Report::Activity(Activity::Command { command: text } | Activity::Request { url: text, .. }) => {
+                self.session.wire.keyring.scrub(text);
+            }
+            Report::Activity(Activity::Changes { diff }) => {
+                self.session.wire.keyring.scrub(diff);
+                *diff = text::head_and_tail(diff, DIFF_BYTES).into();
+            }
+            Report::Activity(_) => {}
+        }
+        (self.emit)(match report {
+            Report::Progress(message, fraction) => Event::Progress { id, message, fraction },
+            Report::Activity(activity) => Event::Activity { id, activity },
+        });
     }
 
     fn conclude_call(&mut self, call: &ToolCall, output: ToolOutput, pictures: &[Picture]) -> Result<(), Failure> {

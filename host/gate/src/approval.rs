@@ -11,7 +11,12 @@ impl Pass {
     /// Puts one question about all that is `pending`, which is not empty. With nobody to ask, that
     /// is a refusal.
     pub(crate) async fn approve(&mut self, pending: &[(&Subject, Decision)], proposal: Proposal) -> Result<Decision> {
-        let rules = self.suggestions(pending);
+        self.consult(pending, proposal).await.map(|_| agreed())
+    }
+
+    /// The same, giving an answer that allows.
+    pub(crate) async fn consult(&mut self, pending: &[(&Subject, Decision)], proposal: Proposal) -> Result<Answer> {
+        let (rules, is_folder) = (self.suggestions(pending), matches!(proposal, Proposal::Folder { .. }));
         // A rule or a danger is more worth telling than the mode.
         let (subject, decision) =
             pending.iter().find(|(_, decision)| decision.by != Decider::Mode).unwrap_or(&pending[0]);
@@ -23,6 +28,7 @@ impl Pass {
             plugin: self.caller.actor.name.clone(),
             capabilities: pending.iter().map(|(subject, _)| subject.capability(&gate.authority())).collect(),
             proposal,
+            by: decision.by,
             reason: decision
                 .source
                 .as_ref()
@@ -33,18 +39,21 @@ impl Pass {
         let waiting = self.waiting.start();
         let answer = self.cancel.run_until_cancelled(async { approver.lock().await.ask(question).await }).await;
         drop(waiting);
-        match answer.filter(|_| !self.cancel.is_cancelled()).ok_or_else(interrupted)? {
+        let answer = answer.filter(|_| !self.cancel.is_cancelled()).ok_or_else(interrupted)?;
+        let note = match answer {
             Answer::Allow(remember) => {
                 self.remember_answer(Verdict::Allow, remember, rules);
-                Ok(Decision::new(Verdict::Allow, Decider::User, "the user agreed"))
+                return Ok(answer);
             }
+            Answer::AllowFolder { .. } if is_folder => return Ok(answer),
             Answer::Deny(remember, note) => {
                 self.remember_answer(Verdict::Deny, remember, rules);
-                let reason =
-                    note.map_or("the user declined".into(), |note| format!("the user declined, and said: {note}"));
-                Err(self.refuse(subject, &Decision::deny(Decider::User, reason)))
+                note
             }
-        }
+            _ => None,
+        };
+        let reason = note.map_or("the user declined".into(), |note| format!("the user declined, and said: {note}"));
+        Err(self.refuse(subject, &Decision::deny(Decider::User, reason)))
     }
 
     /// Only the mode's questions can be settled by an allow rule, since ask beats allow.
@@ -85,6 +94,10 @@ impl Pass {
         };
         self.gate.amend(|authority| authority.rules.extend(capabilities.into_iter().map(rule)));
     }
+}
+
+pub(crate) fn agreed() -> Decision {
+    Decision::new(Verdict::Allow, Decider::User, "the user agreed")
 }
 
 fn unanswered(asking: &Decision, rules: &[Capability]) -> Decision {

@@ -6,6 +6,7 @@ mod audit;
 mod error;
 mod folders;
 mod http;
+mod inquiry;
 mod model;
 mod pass;
 mod process;
@@ -18,8 +19,9 @@ mod subject;
 mod survey;
 mod transfer;
 mod undo;
+mod user;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -31,7 +33,7 @@ pub use reeve_broker::{lock, wait};
 use reeve_config::{Config, LedgerFile};
 use reeve_policy::{Authority, FolderKind};
 use reeve_store::{Log, Store};
-use reeve_types::{Approver, Digest};
+use reeve_types::{Approver, Digest, Inquirer};
 
 pub use crate::apply::{Action, Change, Expect, Splice};
 pub use crate::audit::{Actor, Auditor};
@@ -48,7 +50,7 @@ pub use crate::stopwatch::Stopwatch;
 pub use crate::subject::judge;
 pub use crate::survey::{survey, survey_grant};
 pub use crate::transfer::Transfers;
-pub use crate::undo::{History, UndoError, Undone};
+pub use crate::undo::{Checkpoint, History, UndoError, Undone};
 
 /// The gate of one session. Each tool call goes through it with a [`Pass`].
 pub struct Gate {
@@ -63,6 +65,9 @@ pub struct Gate {
     state: Store,
     /// Locked while a question is open, so that the user has one at a time.
     approver: Option<tokio::sync::Mutex<Arc<dyn Approver>>>,
+    attendance: Attendance,
+    /// The folders that the user has not opened when asked in this turn, and is not asked about again.
+    withheld: Mutex<HashSet<(PathBuf, bool)>>,
     /// Where answers are saved, and the workspace's key there.
     ledger: (LedgerFile, String),
     /// The content that the session last saw in each file.
@@ -76,6 +81,7 @@ pub struct Services {
     pub log: Arc<Log>,
     pub auditor: Arc<Auditor>,
     pub approver: Option<Arc<dyn Approver>>,
+    pub attendance: Attendance,
     pub enclosure: Choosing,
     /// Where plugins keep their data.
     pub state: Store,
@@ -83,9 +89,19 @@ pub struct Services {
     pub canned: Option<Canned>,
 }
 
+/// What a front end takes besides approvals.
+#[derive(Default)]
+pub struct Attendance {
+    pub inquirer: Option<Arc<dyn Inquirer>>,
+    /// With this, effects are reported as they happen, less its keys.
+    pub wire: Option<Arc<Wire>>,
+    /// A path outside the folders is a question, and not a refusal.
+    pub offers_folders: bool,
+}
+
 impl Gate {
     pub fn new(config: &Config, authority: Authority, services: Services) -> io::Result<Self> {
-        let Services { log, auditor, approver, enclosure, state, canned } = services;
+        let Services { log, auditor, approver, attendance, enclosure, state, canned } = services;
         let root = Arc::new(Root::open()?);
         let linked = |folder: &Path| Some((folder.into(), reeve_config::linked_repository(folder)?));
         let repositories = authority.work_folders().filter_map(linked).collect();
@@ -102,6 +118,8 @@ impl Gate {
             authority: Mutex::new(Arc::new(authority)),
             approver: approver.map(tokio::sync::Mutex::new),
             ledger: (config.home().ledger(), config.workspace().key.clone()),
+            attendance,
+            withheld: Mutex::default(),
             seen: Mutex::default(),
             unsent: Mutex::default(),
             transport: Transport::new(canned),
@@ -128,6 +146,10 @@ impl Gate {
         self.approver.is_some()
     }
 
+    pub fn can_inquire(&self) -> bool {
+        self.attendance.inquirer.is_some()
+    }
+
     /// What the user should hear of, once.
     pub fn take_warnings(&self) -> Vec<String> {
         self.auditor.take_warnings()
@@ -148,6 +170,7 @@ impl Gate {
 
     /// Drops the folders that were added for the last turn.
     pub fn begin_turn(&self) {
+        lock(&self.withheld).clear();
         self.amend(|authority| authority.folders.retain(|folder| folder.kind != FolderKind::ForTurn));
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use reeve_broker::files::{LastLink, resolve};
 use reeve_policy::{Capability, Decision, Holder, Verdict};
-use reeve_types::{Decider, Denial, Digest, Effect, Entry, Observed, Proposal};
+use reeve_types::{Activity, Decider, Denial, Digest, Effect, Entry, Observed, Proposal, Report, Reporter};
 use tokio_util::sync::CancellationToken;
 
 use crate::audit::{Actor, Item, OpenRecord};
@@ -49,6 +49,7 @@ pub struct Caller {
     pub holder: Arc<Holder>,
     /// Whose data `state` opens.
     pub state_owner: String,
+    pub reporter: Reporter,
 }
 
 pub struct Pass {
@@ -189,6 +190,11 @@ impl Pass {
             let begun = self.gate.auditor.begin(self.item(subject, &subject.target(), decision));
             records.push(begun.map_err(|problem| self.unaudited(subject, problem))?);
         }
+        self.report(|| match &effect {
+            Effect::Command { command, .. } => Some(Activity::Command { command: command.clone() }),
+            Effect::Request { method, url } => Some(Activity::Request { method: method.clone(), url: url.clone() }),
+            Effect::Files(_) => None,
+        });
         let entry =
             Entry::Intent { call_id: self.caller.call_id.clone(), plugin: self.caller.actor.name.clone(), effect };
         match self.gate.log.append_with(&[entry], snapshots) {
@@ -197,6 +203,13 @@ impl Pass {
                 records.into_iter().for_each(|record| record.conclude("failed"));
                 Err(Error::new(ErrorKind::Io, format!("Nothing was done, as it could not be recorded: {error}.")))
             }
+        }
+    }
+
+    /// `activity` is worked out only for a front end that shows it.
+    pub(crate) fn report(&self, activity: impl FnOnce() -> Option<Activity>) {
+        if let Some(activity) = self.gate.attendance.wire.as_ref().and_then(|_| activity()) {
+            (self.caller.reporter)(Report::Activity(activity));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use reeve_broker::files::{Entry, Kind, LastLink};
 use reeve_policy::{Access, Authority, Decision, Holder, Request, Verdict};
-use reeve_types::{Decider, Digest, Proposal};
+use reeve_types::{Digest, Proposal};
 
 use crate::subject::Subject;
 use crate::{Error, ErrorKind, Pass, Result};
@@ -33,6 +33,7 @@ impl Pass {
 
     pub async fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Chunk> {
         let place = self.resolve(path, LastLink::Follow)?;
+        self.offer_folder(Access::Read, &place, path).await?;
         let subject = Subject::File { access: Access::Read, place: place.clone(), spelled: path.into() };
         let decision = self.clear_reading(&subject, &place).await?;
         let chunk = self.read_chunk(&place, offset, length.min(MAX_READ_BYTES).into());
@@ -62,6 +63,7 @@ impl Pass {
     /// What is at `path`, if the caller may read it or anything in it. `outcome` is for the record.
     pub(crate) async fn look(&mut self, path: &str, outcome: &str) -> Result<Entry> {
         let place = self.resolve(path, LastLink::Follow)?;
+        self.offer_folder(Access::Read, &place, path).await?;
         let mut subject = Subject::Enter { place: place.clone(), spelled: path.into() };
         self.screen(&subject)?;
         let entry = self.gate.root.stat(&place);
@@ -80,7 +82,7 @@ impl Pass {
             return Ok(decision);
         }
         if self.approved.contains(place) {
-            return Ok(Decision::new(Verdict::Allow, Decider::User, "the user agreed"));
+            return Ok(crate::approval::agreed());
         }
         let proposal = Proposal::Read { path: self.gate.display(place) };
         let approval = self.approve(&[(subject, decision)], proposal).await?;

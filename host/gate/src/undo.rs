@@ -1,6 +1,6 @@
 //! Taking back what plugins wrote, from the snapshots in a session's log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,13 +8,14 @@ use std::sync::Arc;
 use reeve_broker::files::{Operation, Root, Selection, Step};
 use reeve_policy::{Decision, Verdict};
 use reeve_store::{Log, Stamp};
-use reeve_types::{Decider, Effect, Entry, FileChange, FileState};
+use reeve_types::{Content, Decider, Effect, Entry, FileChange, FileState, text};
 
 use crate::audit::{Auditor, Item};
 use crate::snapshot::Snapshot;
 
 /// A file's time comes from a coarser clock than an entry's.
 const CLOCK_SLACK_MS: i64 = 10;
+const PROMPT_CHARACTERS: usize = 80;
 
 #[derive(Debug, thiserror::Error)]
 pub enum UndoError {
@@ -48,8 +49,21 @@ pub struct History {
     turns: Vec<Turn>,
 }
 
+/// A turn that can be undone.
+pub struct Checkpoint {
+    /// The first line of its prompt.
+    pub prompt: String,
+    pub time_ms: i64,
+    /// Absolute.
+    pub files: BTreeSet<String>,
+    /// How many of its commands could write.
+    pub commands: usize,
+}
+
 struct Turn {
     seq: u64,
+    time_ms: i64,
+    prompt: Option<String>,
     effects: BTreeMap<u64, Done>,
     has_ended: bool,
 }
@@ -59,6 +73,12 @@ struct Done {
     /// Without an outcome it may have happened in whole, in part or not at all.
     outcome: Option<String>,
     time_ms: RangeInclusive<i64>,
+}
+
+impl Done {
+    fn may_have_happened(&self) -> bool {
+        self.outcome.as_deref() != Some("failed")
+    }
 }
 
 /// One path over several changes.
@@ -73,7 +93,12 @@ struct Course<'a> {
 impl History {
     pub fn note(&mut self, Stamp { seq, time_ms }: Stamp, entry: &Entry) {
         match (entry, self.turns.last_mut()) {
-            (Entry::TurnStart { .. }, _) => self.turns.push(Turn { seq, effects: BTreeMap::new(), has_ended: false }),
+            (Entry::TurnStart { .. }, _) => {
+                self.turns.push(Turn { seq, time_ms, prompt: None, effects: BTreeMap::new(), has_ended: false })
+            }
+            (Entry::User { content }, Some(turn)) if let Some(Content::Text(prompt)) = content.first() => {
+                turn.prompt.get_or_insert_with(|| text::one_line(prompt, PROMPT_CHARACTERS));
+            }
             (Entry::Undo { turns, .. }, _) => self.turns.retain(|turn| !turns.contains(&turn.seq)),
             (Entry::TurnEnd { .. }, Some(turn)) => turn.has_ended = true,
             (Entry::Intent { effect, .. }, Some(turn)) => {
@@ -88,6 +113,27 @@ impl History {
         }
     }
 
+    /// The latest first.
+    pub fn checkpoints(&self) -> Vec<Checkpoint> {
+        let checkpoint = |turn: &Turn| {
+            let (mut files, mut commands) = (BTreeSet::new(), 0);
+            for done in turn.effects.values().filter(|done| done.may_have_happened()) {
+                match &done.effect {
+                    Effect::Files(changes) => files.extend(
+                        changes
+                            .iter()
+                            .filter(|change| !matches!(change.after, FileState::Folder { .. }))
+                            .map(|change| change.path.clone()),
+                    ),
+                    Effect::Command { can_write, .. } => commands += usize::from(*can_write),
+                    Effect::Request { .. } => {}
+                }
+            }
+            Checkpoint { prompt: turn.prompt.clone().unwrap_or_default(), time_ms: turn.time_ms, files, commands }
+        };
+        self.turns.iter().rev().map(checkpoint).collect()
+    }
+
     /// Takes back the last `count` turns: all of their changes, or none.
     pub fn undo(
         &self,
@@ -98,9 +144,7 @@ impl History {
         force: bool,
     ) -> Result<Undone, UndoError> {
         let turns = &self.turns[self.turns.len().saturating_sub(count)..];
-        let effects = || {
-            turns.iter().flat_map(|turn| turn.effects.values()).filter(|done| done.outcome.as_deref() != Some("failed"))
-        };
+        let effects = || turns.iter().flat_map(|turn| turn.effects.values()).filter(|done| done.may_have_happened());
         let mut undone = Undone { turns: turns.len(), ..Undone::default() };
         let mut times = Vec::new();
         for done in effects() {

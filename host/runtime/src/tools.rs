@@ -37,7 +37,13 @@ impl PluginTools {
     ) -> ToolOutput {
         let holder = Arc::new(self.component.plugin().holder(tool, &self.grant));
         let state_owner = self.component.plugin().state_owner();
-        let caller = Caller { call_id: call.id.clone(), actor: self.component.actor(), holder, state_owner };
+        let caller = Caller {
+            call_id: call.id.clone(),
+            actor: self.component.actor(),
+            holder,
+            state_owner,
+            reporter: reporter.clone(),
+        };
         let mut pass = Pass::new(self.gate.clone(), caller, cancel.clone());
         if let Err(refusal) = pass.admit(&tool.essentials(), &call.arguments).await {
             return ToolOutput { observed: pass.finish(false).0, ..ToolOutput::error(refusal.message) };
@@ -87,11 +93,12 @@ impl ToolSource for PluginTools {
                 parameters: tool.parameters.clone(),
             },
             is_parallel: tool.needs.iter().all(|need| matches!(need.capability, Capability::Read(_))),
-            is_offered: self
-                .gate
-                .authority()
-                .offers(&self.component.plugin().holder(tool, &self.grant), &tool.essentials())
-                .is_ok(),
+            is_offered: (!tool.interactive || self.gate.can_inquire())
+                && self
+                    .gate
+                    .authority()
+                    .offers(&self.component.plugin().holder(tool, &self.grant), &tool.essentials())
+                    .is_ok(),
         };
         self.component.manifest().tools.iter().map(describe).collect()
     }

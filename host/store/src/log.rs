@@ -74,13 +74,18 @@ impl Log {
     }
 
     /// Hands over each entry of a known kind, in order.
-    pub fn replay(&self, mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+    pub fn replay(&self, visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+        self.replay_from(0, visit)
+    }
+
+    /// The same, for the entries from this sequence number on.
+    pub fn replay_from(&self, seq: u64, mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
         let connection = self.store.connection();
         let mut select = connection.prepare(
             "SELECT seq, time_ms, kind, version, json FROM entries
-             WHERE session = (SELECT key FROM sessions WHERE id = ?1) ORDER BY seq",
+             WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq >= ?2 ORDER BY seq",
         )?;
-        for row in select.query_map([self.id.as_str()], |row| row.try_into())? {
+        for row in select.query_map(params![self.id.as_str(), seq.cast_signed()], |row| row.try_into())? {
             let (seq, time_ms, kind, version, json): (i64, i64, String, u32, String) = row?;
             let seq = seq.unsigned_abs();
             let unreadable = |source| StoreError::Entry { session: self.id.clone(), seq, source };
@@ -108,6 +113,7 @@ impl Log {
                 "INSERT INTO sessions (id, workspace, front_end, title, created_ms, updated_ms) VALUES (?1, ?2, ?3, ?4, ?5, ?5)",
                 params![id, workspace, front_end, title, now],
             ),
+            Entry::Title { title } => transaction.execute("UPDATE sessions SET title = ?2 WHERE id = ?1", params![id, title]),
             Entry::TurnStart { model } => transaction.execute(
                 "UPDATE sessions SET model = ?2, turns = turns + 1, updated_ms = ?3 WHERE id = ?1",
                 params![id, model, now],

@@ -13,7 +13,7 @@ use crate::{Result, Store};
 pub struct SessionSummary {
     /// What `--resume` takes.
     pub id: SessionId,
-    /// The start of its first prompt.
+    /// The start of its first prompt, unless it was renamed.
     pub title: String,
     /// The folder that it works in.
     pub workspace: String,

@@ -1,6 +1,6 @@
 //! Questions for the user. They hold the effect itself, and not a tool's account of it.
 
-use crate::BoxFuture;
+use crate::{BoxFuture, Decider};
 
 /// Puts questions to the user, one at a time.
 pub trait Approver: Send + Sync {
@@ -19,6 +19,8 @@ pub struct Question {
     pub capabilities: Vec<String>,
     /// What will happen.
     pub proposal: Proposal,
+    /// What asks: the mode, a rule, a policy and so on.
+    pub by: Decider,
     /// Why the user is asked.
     pub reason: String,
     /// The rules that an answer beyond [`Remember::Once`] adds. With none, any answer is for once.
@@ -49,15 +51,19 @@ pub enum Proposal {
     State,
     /// This tool will be called.
     Call { tool: String, arguments: String },
-    /// Tools will reach this folder. `reason` is the asking tool's.
-    Folder { path: String, is_writable: bool, is_for_session: bool, reason: String },
+    /// Tools will reach this folder. `reason` is the asking tool's, and is empty if the tool just
+    /// reached for a path there. Unless `may_write`, the folder can only be opened for reading.
+    Folder { path: String, is_writable: bool, may_write: bool, is_for_session: bool, reason: String },
 }
 
 /// The user's word.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Answer {
     /// Go ahead.
     Allow(Remember),
+    /// Open a [`Proposal::Folder`] with this access, whichever was asked for. It refuses any other proposal.
+    AllowFolder { is_writable: bool },
     /// Do not. Any text is passed on to the model.
     Deny(Remember, Option<String>),
 }

@@ -15,6 +15,10 @@ pub enum Entry {
         front_end: String,
         title: String,
     },
+    /// The user gave the session another title.
+    Title {
+        title: String,
+    },
     /// Fixes the start of every request until the next segment.
     Segment(Segment),
     /// Sections that have changed since the model was told them.
@@ -124,8 +128,9 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 13] = [
+    const KINDS: [&str; 14] = [
         "session",
+        "title",
         "segment",
         "update",
         "notice",
@@ -173,8 +178,9 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 13] = [
+    const ROWS: [(&str, &str); 14] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
+        ("title", r#"{"title":"t"}"#),
         (
             "segment",
             r#"{"system":[{"name":"n","text":"t"}],"tools":[{"name":"n","description":"d","parameters":"{}"}],"context":[]}"#,

@@ -25,6 +25,14 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         fraction: Option<f64>,
     },
+    /// What the host does for a call. It is sent only to a front end that asks for it.
+    Activity {
+        id: String,
+        #[serde(flatten)]
+        activity: Activity,
+    },
+    /// A message that steers the turn has joined the conversation. They do so in the order given.
+    Steered { text: String },
     /// The end of a call. `text` is for the model and `title` for people.
     ToolResult { id: String, name: String, is_error: bool, text: String, title: String },
     /// An effect that was refused.
@@ -55,6 +63,23 @@ impl Event {
     pub fn session(id: SessionId, model: String, sandbox: String) -> Self {
         Self::Session { id, schema_version: Self::SCHEMA_VERSION, model, sandbox }
     }
+}
+
+/// An effect as the host sees it, whatever the tool says of itself.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "activity", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Activity {
+    /// A command starts.
+    Command { command: String },
+    /// It has printed this. `skipped_lines` before it came too fast to pass on.
+    Output { text: String, skipped_lines: u64 },
+    /// It has ended, with no code if it was stopped.
+    Exit { code: Option<i32> },
+    /// Files have changed as in this unified diff. The middle of a very long one is left out, with a mark.
+    Changes { diff: String },
+    /// An HTTP request is sent.
+    Request { method: String, url: String },
 }
 
 /// An effect that was refused.

@@ -2,15 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::pin::Pin;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{Denial, Digest, ToolCall, ToolSpec};
+use crate::{Activity, Denial, Digest, ToolCall, ToolSpec};
 
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// Takes a call's progress: a message, and how much is done.
-pub type Reporter = Box<dyn Fn(String, Option<f64>) + Send + Sync>;
+/// News of a call that is under way.
+pub enum Report {
+    /// In the tool's words, with how much is done.
+    Progress(String, Option<f64>),
+    Activity(Activity),
+}
+
+pub type Reporter = Arc<dyn Fn(Report) + Send + Sync>;
 
 /// A set of tools that the turn loop can call.
 pub trait ToolSource: Send + Sync {

@@ -21,3 +21,21 @@ export function addFolder(path: string, request: FolderRequest): string {
   const { reason, access = "read", duration = "turn" } = request;
   return callHost(() => wit.addFolder({ path, reason, access, duration }));
 }
+
+export interface Question {
+  text: string;
+  /** At most eight. The user can always answer in their own words. */
+  choices?: (string | { label: string; description: string })[];
+  /** Whether several may be chosen. */
+  multiple?: boolean;
+}
+
+/** Puts one to four questions. Gives for each the chosen labels or the user's own words, or throws a `HostError`. */
+export function questions(...asked: Question[]): string[][] {
+  const written = asked.map(({ text, choices = [], multiple = false }) => ({
+    text,
+    choices: choices.map((choice) => (typeof choice === "string" ? { label: choice, description: "" } : choice)),
+    multiple,
+  }));
+  return callHost(() => wit.questions(written));
+}

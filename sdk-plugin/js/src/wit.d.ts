@@ -8,6 +8,9 @@ declare module "reeve:plugin/ask@1.0.0" {
     duration: "turn" | "session";
     reason: string;
   }): string;
+  function questions(
+    questions: { text: string; choices: { label: string; description: string }[]; multiple: boolean }[],
+  ): string[][];
 }
 
 declare module "reeve:plugin/files@1.0.0" {

@@ -1,12 +1,14 @@
 """Questions for the user, with the `ask` need. The time that the user takes does not count against the tool."""
 
 import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from . import _host
 from ._errors import HostError
 
-__all__ = ["add_folder"]
+__all__ = ["Question", "add_folder", "questions"]
 
 _wit = _host.interface("ask")
 
@@ -31,5 +33,36 @@ def add_folder(
     )
     try:
         return str(_wit.add_folder(request))
+    except _host.Err as error:
+        raise HostError(error.value, "denied") from None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something to find out. `choices` are up to eight labels, or labels with what each means."""
+
+    text: str
+    choices: Sequence[str] | Mapping[str, str] = ()
+    multiple: bool = False
+
+
+def questions(*asked: Question) -> list[list[str]]:
+    """Puts one to four questions, and gives for each the chosen labels or the user's own words.
+
+    Raises `HostError` if there is no answer.
+    """
+
+    def written(question: Question) -> object:
+        choices = question.choices
+        meanings = choices if isinstance(choices, Mapping) else dict.fromkeys(choices, "")
+        return _wit.Question(
+            text=_host.text(question.text),
+            choices=[_wit.Choice(_host.text(label), _host.text(meaning), None) for label, meaning in meanings.items()],
+            multiple=question.multiple,
+            extra=None,
+        )
+
+    try:
+        return [list(answer) for answer in _wit.questions([written(question) for question in asked])]
     except _host.Err as error:
         raise HostError(error.value, "denied") from None

@@ -90,6 +90,11 @@ export function question() {
   return failureOf(() => ask.addFolder("missing", { reason: "to test the question" }));
 }
 
+export function questions() {
+  const choices = ["main", { label: "next", description: "unreleased" }];
+  return failureOf(() => ask.questions({ text: "Which branch?", choices }, { text: "Why?", multiple: true }));
+}
+
 export async function requests() {
   const [got, posted] = await Promise.all([
     fetch(`${settings().url}/v1/items?page=2`),

@@ -141,6 +141,12 @@ def add_folder(path: str) -> str:
 
 
 @tool
+def questions() -> str:
+    asked = [ask.Question("Which branch?", {"next": "unreleased"}), ask.Question("Where?", ["a", "b"], multiple=True)]
+    return error_kind(lambda: ask.questions(*asked))
+
+
+@tool
 def fetch(path: str, send: Literal["json", "form", "long"] | None = None) -> str:
     url = settings.get("url") + path
     match send:

@@ -15,7 +15,7 @@ use std::thread;
 use std::time::Instant;
 
 pub use crate::protocol::Protocol;
-pub use crate::reply::Reply;
+pub use crate::reply::{Reply, Valve};
 pub use crate::request::Request;
 
 /// When a request began to arrive, and when its reply had been sent.

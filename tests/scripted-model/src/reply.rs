@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex};
 
 use serde_json::{Value, json};
 
@@ -18,6 +19,27 @@ pub struct Reply {
     /// Becomes the chunks, in the protocol of the request.
     said: Option<Said>,
     ending: Ending,
+    valve: Option<Valve>,
+}
+
+/// Holds a reply's chunks back until they are let through.
+#[derive(Clone, Default)]
+pub struct Valve(Arc<(Mutex<usize>, Condvar)>);
+
+impl Valve {
+    /// `chunks` counts from the start of the reply.
+    pub fn let_through(&self, chunks: usize) {
+        *self.0.0.lock().unwrap() = chunks;
+        self.0.1.notify_all();
+    }
+
+    pub fn open(&self) {
+        self.let_through(usize::MAX);
+    }
+
+    fn wait_for(&self, chunk: usize) {
+        drop(self.0.1.wait_while(self.0.0.lock().unwrap(), |allowed| *allowed <= chunk));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,6 +117,7 @@ impl Reply {
             chunks: chunks.into_iter().map(Into::into).collect(),
             said: None,
             ending: Ending::Complete,
+            valve: None,
         }
     }
 
@@ -117,6 +140,10 @@ impl Reply {
         Self { ending: Ending::Stall, ..self }
     }
 
+    pub fn behind(self, valve: &Valve) -> Self {
+        Self { valve: Some(valve.clone()), ..self }
+    }
+
     pub fn then_hang_up(self) -> Self {
         Self { ending: Ending::HangUp, ..self }
     }
@@ -130,7 +157,11 @@ impl Reply {
             write!(bytes, "{name}: {value}\r\n")?;
         }
         bytes.extend(b"\r\n");
-        for chunk in self.chunks.iter().filter(|chunk| !chunk.is_empty()) {
+        for (index, chunk) in self.chunks.iter().filter(|chunk| !chunk.is_empty()).enumerate() {
+            if let Some(valve) = &self.valve {
+                stream.write_all(&std::mem::take(&mut bytes))?;
+                valve.wait_for(index);
+            }
             write!(bytes, "{:x}\r\n", chunk.len())?;
             bytes.extend(chunk.iter().chain(b"\r\n"));
         }

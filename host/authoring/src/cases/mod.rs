@@ -99,7 +99,7 @@ impl Cases {
         let Some(tool) = &case.tool else { return Ok(Verdict { faults: translate(&rig, case).await, ..verdict }) };
         case.state.iter().try_for_each(|(key, value)| rig.set_state(key, value.as_bytes()))?;
         let arguments = serde_json::Value::Object(case.arguments.clone()).to_string();
-        let called = rig.call(tool, &arguments, Box::new(|_, _| {}), CancellationToken::new()).await?;
+        let called = rig.call(tool, &arguments, std::sync::Arc::new(drop), CancellationToken::new()).await?;
 
         let Expected { title, files, state, .. } = &case.expect;
         verdict.faults.extend(std::mem::take(&mut *counter.lock().unwrap_or_else(PoisonError::into_inner)).finish());

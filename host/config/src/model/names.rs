@@ -67,6 +67,35 @@ impl Config {
         providers.map(describe).collect()
     }
 
+    /// As `PROVIDER/MODEL`, if no server need be asked.
+    pub fn usual_model(&self, provider: &str) -> Option<String> {
+        match usual_of(self.provider(provider)?)? {
+            Wanted::Model(name) => Some(name),
+            Wanted::FirstOf(_) => None,
+        }
+    }
+
+    /// The variable that is all that a preset lacks, if the policy permits its vendor.
+    pub fn key_variable_at_vendor(&self, provider: &str) -> Option<&'static str> {
+        let preset = presets::named(provider).filter(|_| !self.settings.providers.contains_key(provider))?;
+        let url = preset.provider.base_url.as_ref()?.parse().ok()?;
+        self.policies.iter().try_for_each(|policy| policy.check_provider(&url)).ok()?;
+        preset.key_variables.first().map(String::as_str)
+    }
+
+    /// Whether no policy forbids this `PROVIDER/MODEL`, or its provider's address where that is known.
+    pub fn permits_model(&self, name: &str) -> bool {
+        let Ok((provider, profile)) = self.locate(name).and_then(|found| Ok((found.0.name, self.profile(name)?)))
+        else {
+            return false;
+        };
+        let (real, address) =
+            (format!("{provider}/{}", profile.id), self.access(provider).map(|access| access.base_url));
+        self.policies.iter().all(|policy| {
+            policy.check_model(&real).is_ok() && address.iter().all(|address| policy.check_provider(address).is_ok())
+        })
+    }
+
     pub fn no_model(&self) -> ConfigError {
         let file = self.file.display();
         ConfigError(match self.chosen_providers().next() {

@@ -1,28 +1,33 @@
 //! What the commands that manage settings and authority are built on. Not a stable interface.
 
 mod checks;
+mod controls;
 mod grants;
 mod models;
 mod plugins;
 mod policy;
 mod sandbox;
+mod totals;
 
 use std::path::Path;
 
-pub use reeve_config::{ConfigFile, OwnFiles, Setting};
+pub use reeve_config::{ChatSettings, ConfigFile, HistoryScope, Language, OwnFiles, PromptHistory, Setting, Theme};
 use reeve_config::{Home, Workspace};
-pub use reeve_gate::{CannedReply, HttpRequest};
+pub use reeve_gate::{CannedReply, Checkpoint, HttpRequest};
 pub use reeve_package::NeedChange;
+pub use reeve_policy::FolderKind;
 
 pub use self::checks::{Check, Health, run_checks};
+pub use self::controls::{Controls, ListedTool};
 pub use self::grants::{Grantee, Grants, PluginGrant};
-pub use self::models::{ListedModel, ListedProvider, models, usable_model};
+pub use self::models::{ListedModel, ListedProvider, Offer, Readiness, models, offers, served_models, usable_model};
 pub use self::plugins::{
     Called, Fetched, Lookout, NeedReport, PluginReport, Plugins, Renewal, Rig, Status, Summary, Synced, Translated,
     Update, is_built_in,
 };
 pub use self::policy::{Checked, Line, SavedAnswer, check, in_force, remove_saved, saved, validate};
 pub use self::sandbox::{BackendReport, SandboxReport, examine_sandbox};
+pub use self::totals::{Spent, Totals};
 use crate::Error;
 
 /// Trusts a workspace's configuration and lock as they are now, or takes trust away. Gives the

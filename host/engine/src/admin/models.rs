@@ -1,10 +1,16 @@
 //! Which models there are.
 
-use reeve_config::{Config, Wanted};
+use std::time::Duration;
+
+use reeve_config::{Config, Credential, Wanted};
 use reeve_types::{Price, Profile};
 use serde::Serialize;
 
+use crate::model::providers::can_chat;
 use crate::{Engine, Error, Options};
+
+/// Somebody is waiting, and a server that is near answers at once.
+const PROBE_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Serialize)]
 pub struct ListedModel {
@@ -80,6 +86,66 @@ pub fn usable_model(config: Config) -> Result<(String, String), Error> {
         None => engine.providers(None).guess()?,
     };
     Ok((link.profile.name, why))
+}
+
+/// As `PROVIDER/MODEL`: those that its server has and that can chat. None if it keeps no list.
+pub fn served_models(config: Config, provider: &str) -> Result<Vec<String>, Error> {
+    let engine = open(config)?;
+    let names = engine.providers(None).list_within(provider, PROBE_TIME)?.unwrap_or_default();
+    let models = names.iter().filter(|name| can_chat(name)).map(|name| format!("{provider}/{name}"));
+    Ok(models.filter(|model| engine.config().permits_model(model)).collect())
+}
+
+/// A provider for somebody who has chosen no model.
+pub struct Offer {
+    pub provider: String,
+    pub readiness: Readiness,
+    /// As `PROVIDER/MODEL`, the usual one first.
+    pub models: Vec<String>,
+    pub advice: Option<&'static str>,
+}
+
+#[derive(PartialEq)]
+pub enum Readiness {
+    /// The variable or setting that has its key.
+    HasKey(String),
+    /// Its server answers at this address.
+    IsRunning(String),
+    /// The variable that is to hold its key.
+    NeedsKey(String),
+}
+
+/// The providers that the policy permits. Those that need no key are asked for their models, and
+/// left out if they have none.
+pub fn offers(config: Config) -> Result<Vec<Offer>, Error> {
+    let engine = open(config)?;
+    let config = engine.config();
+    let offer = |(provider, listed): (&str, Vec<&str>)| {
+        let (usual, mut names) = (config.usual_model(provider), Vec::from_iter(listed.into_iter().map(String::from)));
+        let readiness = match config.access(provider) {
+            Err(_) => Readiness::NeedsKey(config.key_variable_at_vendor(provider)?.into()),
+            Ok(access) if matches!(access.credential, Credential::None) || names.is_empty() => {
+                let served = engine.providers(None).list_within(provider, PROBE_TIME).ok()?;
+                names = served.unwrap_or(names);
+                names.retain(|name| can_chat(name));
+                Readiness::IsRunning(access.base_url.origin().ascii_serialization())
+            }
+            Ok(access) => Readiness::HasKey(access.key_source),
+        };
+        let mut models: Vec<String> = names.iter().map(|name| format!("{provider}/{name}")).collect();
+        models.retain(|model| config.permits_model(model));
+        models.sort_by_key(|model| Some(model) != usual.as_ref());
+        (!models.is_empty()).then(|| Offer {
+            provider: provider.into(),
+            readiness,
+            models,
+            advice: config.advice_on(provider),
+        })
+    };
+    Ok(std::thread::scope(|scope| {
+        let probes: Vec<_> = config.known_models().into_iter().map(|known| scope.spawn(|| offer(known))).collect();
+        probes.into_iter().filter_map(|probe| probe.join().ok()?).collect()
+    }))
 }
 
 /// For looking only: no session is stored.

@@ -5,7 +5,7 @@ use std::path::Path;
 use reeve_config::{Config, Permissions, Trust};
 use reeve_gate::Chooser;
 use reeve_package::ToolManifest;
-use reeve_policy::{Capability, Decision, Holder, RuleOrigin, SandboxLists, SavedRule, Verdict};
+use reeve_policy::{Authority, Capability, Decision, Holder, RuleOrigin, SandboxLists, SavedRule, Verdict};
 use reeve_types::Decider;
 use serde::Serialize;
 
@@ -21,17 +21,14 @@ pub struct Line {
     pub source: String,
 }
 
-pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -> Result<Vec<Line>, Error> {
-    let line = |section, key, value: String, source: &str| Line { section, key, value, source: source.into() };
+fn line(section: &'static str, key: &'static str, value: String, source: &str) -> Line {
+    Line { section, key, value, source: source.into() }
+}
+
+pub(super) fn bounds(config: &Config, authority: &Authority) -> Vec<Line> {
     let policies = config.policies().iter().flat_map(|policy| &policy.lines);
     let mut lines: Vec<Line> =
         policies.map(|(key, value, source)| line("policy", key, value.clone(), source)).collect();
-    let authority = config.authority(permissions)?;
-    // Whoever is refused has the most need to see why.
-    if let Err(refusal) = check_permitted(&authority, permissions) {
-        lines.push(line("run", "refused", refusal.replace('\n', " "), ""));
-    }
-
     lines.extend(authority.rules.iter().map(|rule| {
         let section = if matches!(rule.origin, RuleOrigin::Answer(_)) { "saved" } else { "rules" };
         line(section, rule.verdict.as_str(), rule.capability.to_string(), &rule.source)
@@ -50,6 +47,16 @@ pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -
         lines.extend(paths.iter().map(|(path, source)| line("sandbox", key, path.display().to_string(), source)));
     }
     lines.extend(pass_env.iter().map(|(name, source)| line("sandbox", "pass_env", name.to_string(), source)));
+    lines
+}
+
+pub fn in_force(config: &Config, permissions: &Permissions, mode_source: &str) -> Result<Vec<Line>, Error> {
+    let authority = config.authority(permissions)?;
+    let mut lines = bounds(config, &authority);
+    // Whoever is refused has the most need to see why.
+    if let Err(refusal) = check_permitted(&authority, permissions) {
+        lines.push(line("run", "refused", refusal.replace('\n', " "), ""));
+    }
     lines.push(line("run", "approval", permissions.mode.unwrap_or_default().to_string(), mode_source));
     lines.extend(authority.tools.iter().map(|tools| line("run", "tools", tools.join(", "), "--tools")));
     lines.extend(config.trust().map(|trust| {

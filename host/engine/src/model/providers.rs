@@ -21,6 +21,10 @@ const LISTING_TIME: Duration = Duration::from_secs(20);
 /// In the names of models that cannot chat.
 const EMBEDDERS: [&str; 3] = ["bge-", "embed", "minilm"];
 
+pub fn can_chat(model: &str) -> bool {
+    EMBEDDERS.iter().all(|part| !model.contains(part))
+}
+
 pub struct Providers<'a> {
     pub config: &'a Config,
     pub authority: &'a Authority,
@@ -101,11 +105,7 @@ impl Providers<'_> {
         let name = match wanted {
             Wanted::Model(name) => name,
             Wanted::FirstOf(provider) => {
-                let first = self
-                    .list(provider)?
-                    .into_iter()
-                    .flatten()
-                    .find(|model| EMBEDDERS.iter().all(|part| !model.contains(part)));
+                let first = self.list(provider)?.into_iter().flatten().find(|model| can_chat(model));
                 &format!(
                     "{provider}/{}",
                     first.ok_or(Error::Setup(format!("the server of {provider} has no model; load one")))?
@@ -121,11 +121,14 @@ impl Providers<'_> {
 
     /// Asks the provider's server which models it has.
     pub fn list(&self, provider: &str) -> Result<Option<Vec<String>>, Error> {
+        self.list_within(provider, LISTING_TIME)
+    }
+
+    pub fn list_within(&self, provider: &str, time: Duration) -> Result<Option<Vec<String>>, Error> {
         self.config.access(provider)?;
         let mut link = self.connect(self.config.model(&format!("{provider}/*"))?)?;
-        let silent = format!("{} did not list its models within {LISTING_TIME:?}", link.gate.address());
-        wait(async { tokio::time::timeout(LISTING_TIME, link.list()).await.unwrap_or(Err(silent)) })
-            .map_err(Error::Setup)
+        let silent = format!("{} did not list its models within {time:?}", link.gate.address());
+        wait(async { tokio::time::timeout(time, link.list()).await.unwrap_or(Err(silent)) }).map_err(Error::Setup)
     }
 
     fn connect(&self, Model { profile, access, own_options }: Model) -> Result<Link, Error> {

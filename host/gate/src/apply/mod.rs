@@ -3,9 +3,9 @@
 mod diff;
 mod plan;
 
-use reeve_broker::files::Failure;
-use reeve_policy::Verdict;
-use reeve_types::{Digest, Effect, FileChange, FileState, Proposal};
+use reeve_broker::files::{Failure, LastLink};
+use reeve_policy::{Access, Verdict};
+use reeve_types::{Activity, Digest, Effect, FileChange, FileState, Proposal};
 
 use self::plan::{Edit, Plan};
 use crate::snapshot::Snapshot;
@@ -30,6 +30,16 @@ pub enum Action {
     MoveTo(String),
 }
 
+impl Action {
+    /// A write goes through a link, while a link itself is removed or moved.
+    fn last_link(&self) -> LastLink {
+        match self {
+            Self::Write(_) | Self::Splice(_) => LastLink::Follow,
+            Self::Remove | Self::MoveTo(_) => LastLink::Keep,
+        }
+    }
+}
+
 pub struct Splice {
     pub offset: u64,
     pub remove: u64,
@@ -38,6 +48,9 @@ pub struct Splice {
 
 impl Pass {
     pub async fn apply(&mut self, changes: Vec<Change>) -> Result<()> {
+        if self.gate.attendance.offers_folders {
+            self.offer_folders(&changes).await?;
+        }
         let plan = Plan::make(self, changes)?;
         let mut cleared: Vec<_> = plan.subjects.iter().map(|(subject, decision)| (subject, decision.clone())).collect();
         let pending: Vec<_> =
@@ -67,12 +80,23 @@ impl Pass {
             return Err(error);
         }
         journalled.conclude("done".into());
+        self.report(|| Some(Activity::Changes { diff: diff::describe(&plan, &self.gate.authority()) }));
 
         for Edit { place, after, .. } in plan.edits.iter().filter(|edit| !edit.is_of_folder()) {
             self.observed.changed_files.push(self.gate.display(place));
             // The session knows what it has just written.
             self.reads.remove(place);
             self.observed.seen.insert(place.to_string_lossy().into(), after.digest().cloned());
+        }
+        Ok(())
+    }
+
+    async fn offer_folders(&mut self, changes: &[Change]) -> Result<()> {
+        for Change { path, action, .. } in changes {
+            let destination = if let Action::MoveTo(destination) = action { Some(destination) } else { None };
+            for path in [path].into_iter().chain(destination) {
+                self.offer_folder(Access::Write, &self.resolve(path, action.last_link())?, path).await?;
+            }
         }
         Ok(())
     }

@@ -62,14 +62,10 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn add(&mut self, Change { path, expect, action }: Change) -> Result<()> {
-        let last = match action {
-            Action::Write(_) | Action::Splice(_) if path.ends_with('/') => {
-                return Err(Error::invalid(format!("{path} ends in /, which names a folder. Give a file's path.")));
-            }
-            Action::Write(_) | Action::Splice(_) => LastLink::Follow,
-            Action::Remove | Action::MoveTo(_) => LastLink::Keep,
-        };
-        let place = self.pass.resolve(&path, last)?;
+        if matches!(action, Action::Write(_) | Action::Splice(_)) && path.ends_with('/') {
+            return Err(Error::invalid(format!("{path} ends in /, which names a folder. Give a file's path.")));
+        }
+        let place = self.pass.resolve(&path, action.last_link())?;
         let before = self.claim(&place, &path)?;
         // Whether a range or a digest fits says something of the content.
         let reveals = matches!(action, Action::Splice(_)) || matches!(expect, Expect::Digest(_));

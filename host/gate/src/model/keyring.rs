@@ -19,7 +19,7 @@ impl Keyring {
         keyring
     }
 
-    pub(super) fn add(&self, key: Secret) {
+    pub fn add(&self, key: Secret) {
         // As some servers write it in JSON.
         let escaped = Secret::new(key.expose().replace('/', "\\/"));
         let mut keys = lock(&self.0);

@@ -100,7 +100,7 @@ impl Commands {
     }
 
     /// Takes back what lingering processes have written although they may not.
-    pub(super) fn sweep_lingering(&self) -> Vec<Breach> {
+    pub(crate) fn sweep_lingering(&self) -> Vec<Breach> {
         let mut breaches = Vec::new();
         lock(&self.lingering).retain(|Lingering { leftovers, sweep }| {
             let is_running = leftovers.as_ref().is_some_and(Leftovers::are_running);
@@ -111,8 +111,12 @@ impl Commands {
     }
 
     /// What a command outside the sandbox has changed is not theirs to answer for.
-    pub(super) fn accept_changes(&self) {
+    pub(crate) fn accept_changes(&self) {
         lock(&self.lingering).iter_mut().filter_map(|lingering| lingering.sweep.as_mut()).for_each(Sweep::start_afresh);
+    }
+
+    pub(crate) fn has_lingering(&self) -> bool {
+        lock(&self.lingering).iter().filter_map(|lingering| lingering.leftovers.as_ref()).any(Leftovers::are_running)
     }
 
     /// Stops all that lingers.

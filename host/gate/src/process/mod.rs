@@ -3,6 +3,7 @@
 pub(crate) mod command;
 mod commands;
 mod confine;
+pub(crate) mod echo;
 mod enclosure;
 mod environment;
 mod explain;
@@ -29,6 +30,7 @@ pub use self::command::Command;
 use self::command::{Placement, understand};
 pub(crate) use self::commands::Commands;
 use self::confine::Bounds;
+use self::echo::Echo;
 pub use self::enclosure::{Chooser, Choosing, Enclosure, Trial};
 use self::explain::Scene;
 use self::fit::Fitted;
@@ -114,6 +116,7 @@ impl Pass {
             sweep,
             visit: None,
             scene: None,
+            echo: gate.attendance.wire.as_ref().map(|wire| Echo::new(self.caller.reporter.clone(), &wire.keyring)),
         };
         match self.start(&job, fitted, &mut watch) {
             Ok(child) => Ok(Process::new(child, journalled, watch)),

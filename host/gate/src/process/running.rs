@@ -8,6 +8,7 @@ use reeve_broker::process::{Child, Output};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use super::echo::{self, Echo};
 use super::explain::{Scene, Tail};
 use super::network::Visit;
 use super::sweep::Sweep;
@@ -49,6 +50,7 @@ pub(super) struct Watch {
     pub sweep: Option<Sweep>,
     pub visit: Option<Arc<Visit>>,
     pub scene: Option<Scene>,
+    pub echo: Option<Echo>,
 }
 
 /// A running command. Dropping it kills the command.
@@ -100,6 +102,7 @@ impl Process {
                     true => self.stop(Exit::TimedOut),
                     false => tokio::time::sleep(RECHECK).await,
                 },
+                () = echo::until(self.watch.echo.as_ref().and_then(Echo::due)) => self.watch.echo.iter_mut().for_each(Echo::send),
                 output = child.next() => match output {
                     Output::Stdout(bytes) => return ProcessEvent::Stdout(self.heard(bytes)),
                     Output::Stderr(bytes) => return ProcessEvent::Stderr(self.heard(bytes)),
@@ -117,6 +120,7 @@ impl Process {
 
     fn heard(&mut self, bytes: Vec<u8>) -> Vec<u8> {
         self.tail.push(&bytes);
+        self.watch.echo.iter_mut().for_each(|echo| echo.push(&bytes));
         bytes
     }
 
@@ -130,6 +134,9 @@ impl Process {
     fn conclude(&mut self, otherwise: Exit) {
         let Some((child, journalled)) = self.running.take() else { return };
         let (exit, watch) = (*self.stopped.get_or_insert(otherwise), &mut self.watch);
+        if let Some(echo) = watch.echo.take() {
+            echo.finish(if let Exit::Code(code) = exit { Some(code) } else { None });
+        }
         watch.visit.iter().for_each(|visit| visit.over.cancel());
         // What does not linger is gone after this, and so cannot write behind the sweep.
         let leftovers = child.into_leftovers().filter(|_| watch.may_linger && matches!(exit, Exit::Code(_)));

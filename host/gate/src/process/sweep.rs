@@ -152,7 +152,14 @@ impl Pass {
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        for Breach { path, .. } in self.commands.close() {
+        self.audit_breaches(self.commands.close());
+    }
+}
+
+impl Gate {
+    /// For those that are found between calls.
+    pub(crate) fn audit_breaches(&self, breaches: Vec<Breach>) {
+        for Breach { path, .. } in breaches {
             let (capability, target) = (format!("write:{}", self.display(&path)), &path.to_string_lossy());
             let _ = self.auditor.record(Item { actor: None, capability, target, decision: &protection() }, "denied");
         }

@@ -60,6 +60,9 @@ pub struct ToolManifest {
     pub parameters: String,
     #[serde(default)]
     pub needs: Vec<Need>,
+    /// It is offered only where somebody can answer its questions.
+    #[serde(default)]
+    pub interactive: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use reeve_types::{Reporter, text};
+use reeve_types::{Report, Reporter, text};
 
 use crate::bindings::reeve::plugin::progress::{Host, Update};
 use crate::{State, limits};
@@ -28,7 +28,7 @@ impl Host for State {
         if let Some(progress) = self.progress.as_mut().filter(|progress| progress.is_due()) {
             progress.reported += 1;
             let fraction = fraction.filter(|fraction| !fraction.is_nan()).map(|fraction| fraction.clamp(0.0, 1.0));
-            (progress.reporter)(text::one_line(&message, limits::TITLE_CHARACTERS), fraction);
+            (progress.reporter)(Report::Progress(text::one_line(&message, limits::TITLE_CHARACTERS), fraction));
         }
         Ok(())
     }

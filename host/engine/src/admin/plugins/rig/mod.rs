@@ -111,6 +111,7 @@ impl Rig {
             enclosure: Chooser::new(&config, &authority).start().map_err(Error::Setup)?,
             state: store.clone(),
             approver: approver.map(|approver| Arc::new(Timed(approver, asking.clone())) as _),
+            attendance: Default::default(),
             canned,
         };
         let gate = engine::gate(&config, authority, services)?;

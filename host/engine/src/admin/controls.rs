@@ -1,0 +1,173 @@
+//! Seeing and changing a session from a front end, also while a turn runs.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use reeve_config::AddedFolder;
+use reeve_gate::{Checkpoint, Gate, Wire, lock};
+use reeve_policy::{Authority, Mode};
+use reeve_store::Log;
+use reeve_types::{Activity, Entry, Profile, Report, SessionId};
+use tokio_util::sync::CancellationToken;
+
+use super::{Line, PromptHistory, Totals, policy};
+use crate::engine::Shared;
+use crate::{Config, Error, Session, sessions};
+
+#[derive(Clone)]
+pub struct Controls {
+    engine: Arc<Shared>,
+    gate: Arc<Gate>,
+    log: Arc<Log>,
+    wire: Arc<Wire>,
+    totals: Arc<Mutex<Totals>>,
+}
+
+pub struct ListedTool {
+    pub name: String,
+    pub plugin: String,
+    pub description: String,
+    pub is_offered: bool,
+}
+
+#[doc(hidden)]
+impl Session {
+    /// The session stays locked for as long as these live.
+    pub fn controls(&self) -> Controls {
+        self.engine.distrust_roster();
+        Controls {
+            engine: self.engine.clone(),
+            gate: self.briefer.gate.clone(),
+            log: self.log.clone(),
+            wire: self.wire.clone(),
+            totals: self.totals.clone(),
+        }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        self.models.chosen()
+    }
+
+    /// As the next turn would have them.
+    pub fn tools(&mut self) -> Result<Vec<ListedTool>, Error> {
+        self.take_up_plugins()?;
+        let manifests = self.roster.components.iter().map(|(component, _)| component.manifest());
+        let tools = manifests.flat_map(|manifest| {
+            manifest.tools.iter().map(|tool| ListedTool {
+                name: tool.name.clone(),
+                plugin: manifest.name.clone(),
+                description: tool.description.clone(),
+                is_offered: self.toolbox.offers(&tool.name),
+            })
+        });
+        Ok(tools.collect())
+    }
+}
+
+impl Controls {
+    pub fn id(&self) -> &SessionId {
+        self.log.id()
+    }
+
+    /// As it was when the session was opened.
+    pub fn config(&self) -> &Config {
+        &self.engine.config
+    }
+
+    pub fn workspace(&self) -> &Path {
+        self.gate.workspace()
+    }
+
+    /// A resolved path as people are given it.
+    pub fn display(&self, path: &Path) -> String {
+        self.gate.display(path)
+    }
+
+    pub fn authority(&self) -> Arc<Authority> {
+        self.gate.authority()
+    }
+
+    /// The policy, the rules and the folders as they are now.
+    pub fn in_force(&self) -> Vec<Line> {
+        policy::bounds(self.config(), &self.authority())
+    }
+
+    /// Ends when the backends have been tried.
+    pub fn sandbox(&self) -> impl Future<Output = &'static str> + use<> {
+        let enclosure = self.gate.enclosure().clone();
+        async move { enclosure.get().await.name() }
+    }
+
+    pub fn totals(&self) -> Totals {
+        *lock(&self.totals)
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.gate.take_warnings()
+    }
+
+    pub fn without_keys(&self, text: &str) -> String {
+        let mut text = text.into();
+        self.wire.keyring.scrub(&mut text);
+        text
+    }
+
+    pub fn history(&self) -> PromptHistory {
+        PromptHistory::of(self.config())
+    }
+
+    /// The gate goes by it at once, and the model is told in the next turn.
+    pub fn set_mode(&self, mode: Mode) -> Result<(), Error> {
+        self.gate.set_mode(mode, &self.engine.authority.rules).map_err(Error::Forbidden)
+    }
+
+    /// Gives its resolved path.
+    pub fn add_folder(&self, folder: &AddedFolder, source: &str) -> Result<PathBuf, Error> {
+        self.gate.add_folder(&folder.path, folder.is_writable, source).map_err(Error::Setup)
+    }
+
+    pub fn remove_folder(&self, path: &str) -> Result<PathBuf, Error> {
+        self.gate.remove_folder(path).map_err(Error::Setup)
+    }
+
+    /// Walks the workspace, which may take seconds.
+    pub fn files(&self, limit: usize) -> Vec<String> {
+        self.gate.files(limit)
+    }
+
+    /// `None` if there is no such file, and an error if the model may not be shown it.
+    pub fn mentioned(&self, path: &str, limit: u64) -> Option<Result<Vec<u8>, String>> {
+        self.gate.mentioned(path, limit)
+    }
+
+    /// Runs a command of the user's own, outside the sandbox. The audit trail has it as `shown`.
+    pub async fn run_own(
+        &self,
+        (argv, shown): (&[String], &str),
+        on_activity: impl Fn(Activity) + Send + Sync + 'static,
+        cancel: CancellationToken,
+    ) -> Result<(), Error> {
+        let reporter = Arc::new(move |report| {
+            if let Report::Activity(activity) = report {
+                on_activity(activity);
+            }
+        });
+        self.gate
+            .run_own((argv, &self.without_keys(shown)), (reporter, &self.wire.keyring), cancel)
+            .await
+            .map_err(Error::Setup)
+    }
+
+    pub fn checkpoints(&self) -> Result<Vec<Checkpoint>, Error> {
+        Ok(sessions::history(&self.log)?.0.checkpoints())
+    }
+
+    pub fn transcript(&self, mut visit: impl FnMut(Entry)) -> Result<(), Error> {
+        Ok(self.log.replay(|_, entry| visit(entry))?)
+    }
+
+    /// From the turn that was the last when the session was opened.
+    pub fn last_exchange(&self, mut visit: impl FnMut(Entry)) -> Result<(), Error> {
+        Ok(self.log.replay_from(self.totals().last_turn, |_, entry| visit(entry))?)
+    }
+}

@@ -1,0 +1,282 @@
+//! The card that asks for authority. It shows the effect itself, with all that is hidden spelled out.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use reeve_engine::{Answer, Decider, Proposal, Question, Remember};
+use reeve_types::text::spelled_out;
+use tokio::sync::oneshot::Sender;
+
+use super::{Hold, diff};
+use crate::composer::Editor;
+use crate::look::{BAD, DIM, NOTABLE, PLAIN, STRONG};
+use crate::screen::Pane;
+use crate::text::{Item, Row, Wrap, clipped, lines, rows, span};
+use crate::words::t;
+
+const BAR: &str = "┃ ";
+/// The effect keeps at least this many rows, whatever else must give way.
+const LEAST_ROWS: usize = 3;
+
+struct Choice {
+    letter: char,
+    text: String,
+    step: Step,
+}
+
+#[derive(Clone)]
+enum Step {
+    Answer(Answer),
+    AskWhy,
+    AskForYes,
+}
+
+pub struct Approval {
+    heading: Item,
+    /// The capability, and why it is asked about.
+    remarks: Vec<Item>,
+    effect: Vec<Item>,
+    choices: Vec<Choice>,
+    selected: Option<usize>,
+    /// What the user is writing, and whether that must be `yes`.
+    field: Option<(Editor, bool)>,
+    /// The effect's rows, for this width.
+    laid_out: (usize, Vec<Row>),
+    first_row: usize,
+    shown_rows: usize,
+    reply: Option<Sender<Answer>>,
+}
+
+fn flat(text: &str) -> String {
+    spelled_out(text).replace('\n', "\\n")
+}
+
+/// What the plugin wants to do, and to what.
+fn describe(Question { proposal, capabilities, .. }: &Question) -> (String, Vec<Item>) {
+    let exact = |text: &str| lines(&spelled_out(text), PLAIN, Wrap::Letters);
+    let remark = |key, text: &str| (!text.is_empty()).then(|| Item::words(t!(key, text = flat(text)), DIM));
+    let command = |command: &str, workdir: &str| exact(command).into_iter().chain(remark("approval.in", workdir));
+    match proposal {
+        Proposal::Changes { diff } => (t!("approval.changes"), diff::items(&spelled_out(diff))),
+        Proposal::Read { path } => (t!("approval.read"), exact(path)),
+        Proposal::Command { command: text, workdir } => (t!("approval.command"), command(text, workdir).collect()),
+        Proposal::Unsandboxed { command: text, workdir, reason } => {
+            (t!("approval.unsandboxed"), command(text, workdir).chain(remark("approval.its_reason", reason)).collect())
+        }
+        Proposal::Connect { host, command } => (t!("approval.connect", host = flat(host)), exact(command)),
+        Proposal::Request { method, url, headers, body, secrets } => {
+            let mut items = exact(&format!("{method} {url}"));
+            items.extend(remark("approval.secrets", &secrets.join(", ")));
+            items.extend(headers.iter().flat_map(|(name, value)| exact(&format!("{name}: {value}"))));
+            items.extend((!body.is_empty()).then(|| exact(&format!("\n{body}"))).into_iter().flatten());
+            (t!("approval.request"), items)
+        }
+        Proposal::State => (t!("approval.state"), Vec::new()),
+        Proposal::Call { tool, arguments } => (t!("approval.call", tool = flat(tool)), exact(arguments)),
+        Proposal::Folder { path, is_writable, reason, .. } => {
+            let wish = if *is_writable { t!("approval.folder_write") } else { t!("approval.folder_read") };
+            (wish, exact(path).into_iter().chain(remark("approval.its_reason", reason)).collect())
+        }
+        _ => (t!("approval.other"), exact(&capabilities.join("\n"))),
+    }
+}
+
+fn choices(Question { proposal, rules, needs_typed_yes, .. }: &Question) -> Vec<Choice> {
+    let allow = |letter, text, answer| Choice { letter, text, step: Step::Answer(answer) };
+    let rule = flat(&rules.join(", "));
+    let mut choices = match proposal {
+        Proposal::Folder { may_write, is_for_session, .. } => {
+            let span = if *is_for_session { t!("approval.for_session") } else { t!("approval.for_turn") };
+            let open =
+                |letter, key, is_writable| allow(letter, t!(key, span = span), Answer::AllowFolder { is_writable });
+            [open('r', "approval.open_read", false)]
+                .into_iter()
+                .chain(may_write.then(|| open('w', "approval.open_write", true)))
+                .collect()
+        }
+        _ if *needs_typed_yes => vec![Choice { letter: 'y', text: t!("approval.typed"), step: Step::AskForYes }],
+        _ if rules.is_empty() => vec![allow('y', t!("approval.once"), Answer::Allow(Remember::Once))],
+        _ => vec![
+            allow('y', t!("approval.once"), Answer::Allow(Remember::Once)),
+            allow('s', t!("approval.session", rule = rule), Answer::Allow(Remember::Session)),
+            allow('a', t!("approval.always", rule = rule), Answer::Allow(Remember::Saved)),
+        ],
+    };
+    choices.push(Choice { letter: 'n', text: t!("approval.deny"), step: Step::AskWhy });
+    choices
+}
+
+impl Approval {
+    pub fn new(question: &Question, reply: Sender<Answer>) -> Self {
+        let (wish, effect) = describe(question);
+        let is_grave = question.needs_typed_yes || matches!(question.proposal, Proposal::Unsandboxed { .. });
+        let heading = span(
+            t!("approval.heading", plugin = question.plugin, wish = wish),
+            STRONG.patch(if is_grave { BAD } else { NOTABLE }),
+        );
+        let mut remarks = vec![t!("approval.needs", capabilities = flat(&question.capabilities.join(", ")))];
+        // The heading and the status line say as much of these.
+        if !matches!(question.by, Decider::Mode | Decider::Workspace) {
+            remarks.push(t!("approval.because", reason = flat(&question.reason)));
+        }
+        Self {
+            heading: Item::new([heading], Wrap::Words),
+            remarks: remarks.into_iter().map(|remark| Item::words(remark, DIM)).collect(),
+            // The second bar keeps the content from passing for Reeve's own words.
+            effect: effect.into_iter().map(|item| item.barred("│ ", DIM)).collect(),
+            choices: choices(question),
+            selected: None,
+            field: None,
+            laid_out: (0, Vec::new()),
+            first_row: 0,
+            shown_rows: 0,
+            reply: Some(reply),
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.reply.as_ref().is_some_and(|reply| !reply.is_closed())
+    }
+
+    pub fn is_engaged(&self) -> bool {
+        self.field.is_some()
+    }
+
+    /// If the letter is an answer, whether it acts without Enter. None that adds a rule or opens a folder for writing does.
+    pub fn takes(&self, letter: char) -> Option<bool> {
+        self.choices.iter().any(|choice| choice.letter == letter).then_some(matches!(letter, 'y' | 'r' | 'n'))
+    }
+
+    pub fn key(&mut self, key: KeyEvent) {
+        let last = self.choices.len() - 1;
+        match (&mut self.field, key.code) {
+            (Some(_), KeyCode::Esc) => self.field = None,
+            (Some((editor, must_be_yes)), KeyCode::Enter) => {
+                let (text, must_be_yes) = (editor.text().trim().to_owned(), *must_be_yes);
+                match (must_be_yes, text.eq_ignore_ascii_case("yes")) {
+                    (true, true) => self.answer(Answer::Allow(Remember::Once)),
+                    (true, false) => self.field = None,
+                    (false, _) => self.deny(&text),
+                }
+            }
+            (Some((editor, _)), _) => editor.key(key),
+            // Up and Enter would recall a prompt and send it, so they come to no.
+            (None, KeyCode::Up) => self.selected = Some(self.selected.map_or(last, |index| index.saturating_sub(1))),
+            (None, KeyCode::Down) => self.selected = Some(self.selected.map_or(0, |index| last.min(index + 1))),
+            (None, KeyCode::Enter) => self.take(self.selected),
+            (None, code) => self.take(self.choices.iter().position(|choice| code.is_char(choice.letter))),
+        }
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.field.iter_mut().for_each(|(editor, _)| editor.insert(text));
+    }
+
+    fn take(&mut self, choice: Option<usize>) {
+        self.selected = choice;
+        match choice.map(|index| self.choices[index].step.clone()) {
+            Some(Step::Answer(answer)) => self.answer(answer),
+            Some(step) => self.field = Some((Editor::default(), matches!(step, Step::AskForYes))),
+            None => {}
+        }
+    }
+
+    fn deny(&mut self, reason: &str) {
+        self.answer(Answer::Deny(Remember::Once, Some(reason.to_owned()).filter(|reason| !reason.is_empty())));
+    }
+
+    fn answer(&mut self, answer: Answer) {
+        let _ = self.reply.take().map(|reply| reply.send(answer));
+    }
+
+    /// A step of more than a page is one page.
+    pub fn scroll(&mut self, rows: isize) -> bool {
+        let page = self.shown_rows.max(1) as isize;
+        self.first_row = self.first_row.saturating_add_signed(rows.clamp(-page, page));
+        self.laid_out.1.len() > self.shown_rows
+    }
+
+    pub fn pane(&mut self, width: usize, height: usize, hold: Hold) -> Pane {
+        let room = width.saturating_sub(2).max(1);
+        if self.laid_out.0 != room {
+            self.laid_out = (room, rows(&self.effect, room));
+        }
+        let (mut top, bottom) = (self.heading.rows(room), self.controls(room, hold));
+        let total = self.laid_out.1.len();
+        // What is only said of the effect gives way to the effect.
+        for remark in &self.remarks {
+            let spare = height.saturating_sub(top.len() + bottom.rows.len() + total.min(LEAST_ROWS + 1));
+            top.extend(remark.rows(room).into_iter().take(spare.min(2)));
+        }
+        let spare = height.saturating_sub(top.len() + bottom.rows.len());
+        self.shown_rows = if total <= spare { total } else { spare.saturating_sub(1).max(1) };
+        self.first_row = self.first_row.min(total - self.shown_rows.min(total));
+        top.extend(self.laid_out.1.iter().skip(self.first_row).take(self.shown_rows).cloned());
+        if self.shown_rows < total {
+            let place = t!(
+                "approval.place",
+                first = self.first_row + 1,
+                last = self.first_row + self.shown_rows,
+                total = total
+            );
+            top.push(clipped([span(place, STRONG.patch(NOTABLE))], room));
+        } else if total < spare {
+            top.push(Row::default());
+        }
+
+        let mut pane = Pane { rows: top, cursor: None };
+        pane.append(bottom);
+        pane.rows.iter_mut().for_each(|row| row.spans.insert(0, span(BAR, NOTABLE)));
+        Pane { cursor: pane.cursor.map(|(column, row)| (column + 2, row)), ..pane }
+    }
+
+    fn controls(&self, room: usize, hold: Hold) -> Pane {
+        let mut pane = Pane::default();
+        if let Some((editor, must_be_yes)) = &self.field {
+            pane.rows =
+                Item::words(if *must_be_yes { t!("approval.type_yes") } else { t!("approval.type_why") }, STRONG)
+                    .rows(room);
+            pane.add_field(span("› ", NOTABLE), editor.layout(room.saturating_sub(2), |_| None), LEAST_ROWS);
+            return pane;
+        }
+        for (index, Choice { letter, text, .. }) in self.choices.iter().enumerate() {
+            let (mark, key, style) = match hold {
+                Hold::Card(held) if held.map_or(self.selected == Some(index), |held| held == *letter) => {
+                    ("›", NOTABLE, STRONG.patch(NOTABLE))
+                }
+                Hold::Card(_) => (" ", NOTABLE, PLAIN),
+                _ => (" ", DIM, DIM),
+            };
+            pane.rows.extend(Item::words(text, style).marked(&format!("{mark} {letter}  "), key).rows(room));
+        }
+        let hint = match hold {
+            Hold::Draft => t!("card.draft_has_keys"),
+            Hold::Soon => t!("card.soon"),
+            Hold::Card(Some(letter)) if self.takes(letter) == Some(false) => t!("approval.confirm"),
+            Hold::Card(_) => t!("approval.keys"),
+        };
+        pane.rows.extend(Item::words(hint, DIM).rows(room));
+        pane
+    }
+
+    pub fn as_lines(&self) -> Vec<Item> {
+        let choices =
+            self.choices.iter().map(|choice| Item::words(format!("{}  {}", choice.letter, choice.text), PLAIN));
+        let top = [&self.heading].into_iter().chain(&self.remarks).chain(&self.effect).cloned();
+        top.chain(choices).chain([Item::words(t!("approval.line"), PLAIN)]).collect()
+    }
+
+    /// Consent is the word alone, so that "yes but…" approves nothing.
+    pub fn answer_line(&mut self, line: &str) {
+        let (word, rest) = line.trim().split_once([' ', ',']).unwrap_or((line.trim(), ""));
+        let word = word.to_lowercase();
+        let choice = self
+            .choices
+            .iter()
+            .find(|choice| word == choice.letter.to_string() || (word == "yes" && choice.letter == 'y'));
+        match choice.map(|choice| choice.step.clone()).filter(|_| rest.is_empty()) {
+            Some(Step::Answer(answer)) => self.answer(answer),
+            Some(Step::AskForYes) if word == "yes" => self.answer(Answer::Allow(Remember::Once)),
+            _ if matches!(&*word, "n" | "no") => self.deny(rest.trim()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The card of one call. It is built from what the host saw, so it suits any plugin's tool.
+
+use ratatui::style::Style;
+use reeve_engine::{Activity, Decider, Denial};
+use reeve_types::text::{head_and_tail, one_line};
+use serde_json::Value;
+
+use super::diff;
+use super::output::Output;
+use crate::look::{ACCENT, BAD, DIM, GOOD, NOTABLE, PLAIN, STRONG};
+use crate::text::{Item, Wrap, lines, span};
+use crate::words::t;
+
+const OUTPUT_LINES: usize = 5;
+const FAILED_OUTPUT_LINES: usize = 12;
+const DIFF_LINES: usize = 40;
+/// A longer result that is no error is folded whole, as it is usually a file.
+const RESULT_LINES: usize = 4;
+const SHOWN_PARTS: usize = 6;
+const ARGUMENT_CHARACTERS: usize = 200;
+/// A title that has this much of a text has told of it.
+const TOLD_CHARACTERS: usize = 40;
+/// What the user's own command gives the model.
+const ATTACHED_BYTES: usize = 64 << 10;
+
+enum Part {
+    /// With its code once it has ended, if it has one.
+    Command {
+        command: String,
+        output: Output,
+        exit: Option<Option<i32>>,
+    },
+    Changes(Vec<Item>),
+    Request(String),
+    Refusal(String),
+}
+
+pub struct Call {
+    pub id: String,
+    name: String,
+    /// Each one's name, and its value on one line.
+    arguments: Vec<(String, String)>,
+    pub progress: String,
+    /// Its result has the user's own answers.
+    pub has_asked: bool,
+    parts: Vec<Part>,
+}
+
+impl Call {
+    pub fn new(id: String, name: &str, arguments: &Value) -> Self {
+        let brief = |value: &Value| {
+            one_line(&value.as_str().map_or_else(|| value.to_string(), String::from), ARGUMENT_CHARACTERS)
+        };
+        let arguments = match arguments {
+            Value::Object(fields) => fields
+                .iter()
+                .filter(|field| !field.1.is_null())
+                .map(|(key, value)| (key.clone(), brief(value)))
+                .collect(),
+            _ => Vec::new(),
+        };
+        Self {
+            id,
+            name: one_line(name, ARGUMENT_CHARACTERS),
+            arguments,
+            progress: String::new(),
+            has_asked: false,
+            parts: Vec::new(),
+        }
+    }
+
+    pub fn note(&mut self, activity: Activity) {
+        let running = self.parts.iter_mut().rev().find_map(|part| match part {
+            Part::Command { output, exit: exit @ None, .. } => Some((output, exit)),
+            _ => None,
+        });
+        match (activity, running) {
+            (Activity::Output { text, skipped_lines }, Some((output, _))) => output.push(&text, skipped_lines),
+            (Activity::Exit { code }, Some((_, exit))) => *exit = Some(code),
+            (Activity::Command { command }, _) => {
+                self.parts.push(Part::Command { command, output: Output::default(), exit: None })
+            }
+            (Activity::Changes { diff }, _) => self.parts.push(Part::Changes(diff::items(&diff))),
+            (Activity::Request { method, url }, _) => self.parts.push(Part::Request(format!("{method} {url}"))),
+            _ => {}
+        }
+    }
+
+    pub fn refuse(&mut self, Denial { capability, by, source, remedy, .. }: &Denial) {
+        // The engine's remedies are flags, for which the chat has commands.
+        let remedy = match (by, remedy) {
+            (Decider::Mode, _) => Some(t!("call.remedy_mode")),
+            (Decider::Workspace, _) => Some(t!("call.remedy_folder")),
+            (_, remedy) => remedy.clone(),
+        };
+        let reasons: Vec<String> = source.iter().cloned().chain(remedy).collect();
+        let text =
+            if reasons.is_empty() { capability.clone() } else { format!("{capability} ({})", reasons.join("; ")) };
+        self.parts.push(Part::Refusal(t!("call.refused", what = text)));
+    }
+
+    pub fn running(&self, spinner: &str) -> Vec<Item> {
+        let subject = self.arguments.first().map_or("", |argument| &argument.1);
+        let (heading, output) = match self.parts.last() {
+            Some(Part::Command { command, output, .. }) => (vec![span(format!("$ {command}"), STRONG)], Some(output)),
+            _ => (vec![span(&self.name, STRONG), span(format!(" {subject}"), PLAIN)], None),
+        };
+        let mut body = output.map(|output| output.items(OUTPUT_LINES, DIM, Wrap::Clip)).unwrap_or_default();
+        body.extend(lines(&self.progress, DIM, Wrap::Clip));
+        card(Item::new(heading, Wrap::Clip).marked(&format!("{spinner} "), ACCENT), body)
+    }
+
+    /// Folded, and whole if that has more.
+    pub fn finished(&self, title: &str, result: &str, is_error: bool) -> [Vec<Item>; 2] {
+        let is_untitled = title.starts_with(&format!("{}: ", self.name));
+        let title = if is_untitled { &self.name } else { title };
+        let (mark, style) = if is_error { ("✗ ", BAD) } else { ("● ", GOOD) };
+        // A title is its plugin's word, so the tool's name stands beside it.
+        let name = span(if is_untitled { String::new() } else { format!("  {}", self.name) }, DIM);
+        let heading = Item::new([span(title, STRONG), name], Wrap::Words).marked(mark, style);
+        let has_effects = self.parts.iter().any(|part| matches!(part, Part::Command { .. } | Part::Changes(_)));
+        let has_failed_command =
+            self.parts.iter().any(|part| matches!(part, Part::Command { exit, .. } if *exit != Some(Some(0))));
+        let result = Output::of(result);
+
+        let body = |is_whole: bool| {
+            let mut body = Vec::new();
+            let untold = self
+                .arguments
+                .iter()
+                .filter(|(_, value)| is_whole || !tells(title, value.rsplit('/').next().unwrap_or(value)));
+            let untold: Vec<String> = untold.map(|(name, value)| format!("{name}: {value}")).collect();
+            if !has_effects && !self.has_asked && !untold.is_empty() {
+                body.push(Item::new([span(untold.join(", "), DIM)], if is_whole { Wrap::Words } else { Wrap::Clip }));
+            }
+            let skipped = if is_whole { 0 } else { self.parts.len().saturating_sub(SHOWN_PARTS) };
+            body.extend((skipped > 0).then(|| Item::words(t!("call.earlier_effects", n = skipped), DIM)));
+            body.extend(self.parts[skipped..].iter().flat_map(|part| part.items(title, is_whole)));
+            let shown = match () {
+                () if has_failed_command || (has_effects && !is_error) => 0,
+                () if is_whole || self.has_asked => usize::MAX,
+                () if is_error => FAILED_OUTPUT_LINES,
+                () if result.len() <= RESULT_LINES || is_untitled => RESULT_LINES,
+                () => 0,
+            };
+            let (style, wrap) = (
+                if is_error { BAD } else { DIM },
+                if is_whole || is_error || self.has_asked { Wrap::Words } else { Wrap::Clip },
+            );
+            body.extend((shown > 0).then(|| result.items(shown, style, wrap)).into_iter().flatten());
+            card(heading.clone(), body)
+        };
+        let (folded, whole) = (body(false), body(true));
+        let has_more = whole != folded;
+        [folded, if has_more { whole } else { Vec::new() }]
+    }
+
+    /// For the user's own command: its card, and what the model may be told.
+    pub fn finished_own(&self) -> (Vec<Item>, String) {
+        let Some(Part::Command { command, output, exit }) = self.parts.last() else { return Default::default() };
+        let heading = Item::new([span(command, STRONG)], Wrap::Letters).marked("! ", NOTABLE);
+        let mut body = output.items(usize::MAX, PLAIN, Wrap::Letters);
+        body.extend((*exit != Some(Some(0))).then(|| ending(exit.flatten())));
+        let outcome = exit.flatten().map_or("interrupted".into(), |code| format!("exit code {code}"));
+        (card(heading, body), format!("$ {command}\n{}[{outcome}]", head_and_tail(&output.text(), ATTACHED_BYTES)))
+    }
+}
+
+impl Part {
+    fn items(&self, title: &str, is_whole: bool) -> Vec<Item> {
+        match self {
+            Self::Command { command, output, exit } => {
+                let (code, mut items) = (exit.flatten(), Vec::new());
+                if !title.contains(command.trim()) {
+                    let shown = if is_whole { usize::MAX } else { OUTPUT_LINES };
+                    let script = Output::of(&format!("$ {}", command.trim()));
+                    items = script.items(shown, PLAIN, Wrap::Letters);
+                }
+                items.extend(match code {
+                    _ if is_whole => output.items(usize::MAX, DIM, Wrap::Letters),
+                    Some(0) => output.items(OUTPUT_LINES, DIM, Wrap::Clip),
+                    _ => output.items(FAILED_OUTPUT_LINES, DIM, Wrap::Clip),
+                });
+                let is_told =
+                    code.is_some_and(|code| [")", ","].iter().any(|end| title.contains(&format!("(exit {code}{end}"))));
+                items.extend((!is_told).then(|| ending(code)));
+                items
+            }
+            Self::Changes(items) if is_whole || items.len() <= DIFF_LINES => items.clone(),
+            Self::Changes(items) => {
+                [&items[..DIFF_LINES], &[Item::words(t!("call.more", n = items.len() - DIFF_LINES), DIM)]].concat()
+            }
+            Self::Request(line) => lines(line, DIM, if is_whole { Wrap::Letters } else { Wrap::Clip }),
+            Self::Refusal(text) => lines(text, NOTABLE, Wrap::Words),
+        }
+    }
+}
+
+fn ending(code: Option<i32>) -> Item {
+    let style: Style = if code == Some(0) { GOOD } else { BAD };
+    Item::words(code.map_or_else(|| t!("call.stopped"), |code| t!("call.exit", code = code)), style)
+}
+
+fn tells(title: &str, text: &str) -> bool {
+    title.contains(&text.chars().take(TOLD_CHARACTERS).collect::<String>())
+}
+
+fn card(heading: Item, body: Vec<Item>) -> Vec<Item> {
+    [heading].into_iter().chain(body.into_iter().map(|item| item.marked("  ", PLAIN))).collect()
+}

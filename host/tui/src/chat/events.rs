@@ -1,0 +1,126 @@
+//! What a turn's events do to the chat.
+
+use std::time::Instant;
+
+use ratatui::style::Modifier;
+use reeve_engine::Event;
+
+use super::Chat;
+use crate::cards::{Call, Card};
+use crate::look::{ACCENT, DIM, STRONG};
+use crate::markdown::Instalment;
+use crate::text::{Item, Wrap, lines};
+use crate::transcript::Kind;
+use crate::words::{self, t};
+
+/// The rest of a longer prompt is not shown again.
+const PROMPT_LINES: usize = 20;
+const PROMPT_BYTES: usize = 4000;
+
+/// What is under way, and so is not in the transcript yet.
+#[derive(Default)]
+pub struct Live {
+    /// The end of the reply, rendered and as its source.
+    pub tail: [Vec<Item>; 2],
+    pub reasoning: Option<(String, Instant)>,
+    pub calls: Vec<Call>,
+}
+
+impl Live {
+    pub fn call(&mut self, id: &str) -> Option<&mut Call> {
+        self.calls.iter_mut().rfind(|call| call.id == id)
+    }
+
+    /// A call that may ask runs alone.
+    pub fn note_card(&mut self, card: &Card) {
+        self.calls.iter_mut().for_each(|call| call.has_asked |= matches!(card, Card::Interview(_)));
+    }
+}
+
+pub fn reasoning_items(text: &str) -> Vec<Item> {
+    lines(text.trim(), DIM.add_modifier(Modifier::ITALIC), Wrap::Words)
+        .into_iter()
+        .map(|line| line.marked("  ", DIM))
+        .collect()
+}
+
+impl Chat {
+    pub(super) fn event(&mut self, event: Event) {
+        if !matches!(event, Event::Reasoning { .. }) {
+            self.end_reasoning();
+            self.transcript.end_reply();
+        }
+        match event {
+            Event::Reasoning { text } if text.is_empty() => {}
+            Event::Reasoning { text } => {
+                self.transcript.end_reply();
+                self.live.reasoning.get_or_insert_with(|| (String::new(), Instant::now())).0 += &text;
+            }
+            Event::ToolCall { id, name, arguments } => self.live.calls.push(Call::new(id, &name, &arguments)),
+            Event::Progress { id, message, fraction } if let Some(call) = self.live.call(&id) => {
+                call.progress = fraction.map_or(message.clone(), |done| format!("{message} ({:.0}%)", done * 100.0));
+            }
+            Event::Activity { id, activity } if let Some(call) = self.live.call(&id) => call.note(activity),
+            Event::Denied(denial) if let Some(call) = self.live.call(&denial.id) => call.refuse(&denial),
+            Event::ToolResult { id, name, is_error, text, title } => {
+                let call = self.live.calls.extract_if(.., |call| call.id == id).next();
+                let call = call.unwrap_or_else(|| Call::new(id, &name, &serde_json::Value::Null));
+                self.transcript.add(Kind::Call, call.finished(&title, &text, is_error));
+            }
+            Event::Steered { text } => {
+                let draft = self.work.as_mut().and_then(|work| work.take_steered(&text));
+                self.show_prompt(&draft.map_or(text, |draft| draft.shown()));
+            }
+            Event::Retry { attempt, max_retries, delay_ms, reason, fallback } => {
+                self.transcript.warn(&match fallback {
+                    Some(model) => t!("turn.fallback", reason = reason, model = model),
+                    None if attempt == 0 => t!("turn.again", reason = reason),
+                    None => t!(
+                        "turn.retry",
+                        reason = reason,
+                        attempt = attempt,
+                        most = max_retries,
+                        seconds = delay_ms.div_ceil(1000)
+                    ),
+                })
+            }
+            Event::Warning { message } => self.transcript.warn(&message),
+            _ => {}
+        }
+    }
+
+    pub(super) fn instalment(&mut self, Instalment { settled, tail, codes }: Instalment) {
+        self.end_reasoning();
+        self.transcript.extend_reply(settled);
+        self.live.tail = tail;
+        self.codes.extend(codes);
+    }
+
+    pub(super) fn show_prompt(&mut self, text: &str) {
+        let text = self.controls.without_keys(text);
+        let mut items = lines(&text[..text.floor_char_boundary(PROMPT_BYTES)], STRONG, Wrap::Words);
+        if items.len() > PROMPT_LINES || text.len() > PROMPT_BYTES {
+            items.truncate(PROMPT_LINES);
+            items.push(Item::words("…", DIM));
+        }
+        let mark = |(index, item): (usize, Item)| item.marked(if index == 0 { "› " } else { "  " }, ACCENT);
+        self.transcript.add(Kind::Prompt, [items.into_iter().enumerate().map(mark).collect(), Vec::new()]);
+    }
+
+    pub(super) fn end_live(&mut self) {
+        self.end_reasoning();
+        self.transcript.end_reply();
+        self.live = Live::default();
+    }
+
+    fn end_reasoning(&mut self) {
+        let Some((text, started)) = self.live.reasoning.take().filter(|reasoning| !reasoning.0.trim().is_empty())
+        else {
+            return;
+        };
+        let heading = t!("reasoning.done", time = words::duration(started.elapsed()));
+        let hint = if self.has_screen() { t!("reasoning.hint") } else { String::new() };
+        let whole = [vec![Item::words(&heading, DIM).marked("∴ ", DIM)], reasoning_items(&text)].concat();
+        self.transcript.add(Kind::Reasoning, [vec![Item::words(heading + &hint, DIM).marked("∴ ", DIM)], whole]);
+    }
+}

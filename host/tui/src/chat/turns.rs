@@ -1,0 +1,211 @@
+//! Sending: turns, steering, the queue, and the user's own commands.
+
+use std::time::Instant;
+
+use reeve_engine::{
+    Activity, Attachment, CancellationToken, Event, Limit, Session, Status, Steering, Turn, TurnResult,
+};
+
+use super::{Chat, Errand, Outcome};
+use crate::Ending;
+use crate::cards::Call;
+use crate::commands::{self, Meaning};
+use crate::composer::{Chip, Content, Draft};
+use crate::message::Message;
+use crate::transcript::Kind;
+use crate::words::t;
+
+const OWN_CALL: &str = "!";
+
+/// A turn, or a command of the user's own.
+pub struct Work {
+    pub started: Instant,
+    pub cancel: CancellationToken,
+    /// `None` for a command.
+    steering: Option<Steering>,
+    /// What is to steer the turn and has not yet, each with its prompt as the engine will give it.
+    pub steered: Vec<(Draft, String)>,
+}
+
+impl Work {
+    fn new(steering: Option<Steering>) -> Self {
+        Self { started: Instant::now(), cancel: CancellationToken::new(), steering, steered: Vec::new() }
+    }
+
+    pub fn can_be_steered(&self) -> bool {
+        self.steering.is_some() && !self.cancel.is_cancelled()
+    }
+
+    pub(super) fn take_steered(&mut self, prompt: &str) -> Option<Draft> {
+        self.steered.extract_if(.., |(_, own)| own == prompt).next().map(|(draft, _)| draft)
+    }
+}
+
+impl Chat {
+    /// Sends, steers or runs it, whichever it asks for. What cannot be goes back to the composer.
+    pub fn submit(&mut self, draft: Draft) {
+        let typed = draft.typed();
+        if typed.trim().is_empty() && draft.chips().next().is_none() {
+            return;
+        }
+        self.errands.push(Errand::Follow);
+        self.has_failed = false;
+        self.transcript.set_cause(None);
+        let meaning = commands::meaning(&typed);
+        if meaning != Meaning::Message {
+            draft.chips().for_each(|chip| self.composer.attach(chip.clone()));
+        }
+        let outcome = match meaning {
+            Meaning::Command { name, rest } => {
+                self.transcript.set_cause(self.has_screen().then(|| format!("/{name}")));
+                commands::run(self, name, rest)
+            }
+            Meaning::Shell { .. } if self.work.is_some() => {
+                self.queue.push_back(Draft::of(&typed));
+                Ok(())
+            }
+            Meaning::Shell { script, is_attached } => self.run_own(script, is_attached),
+            Meaning::Message => self.send(&draft).inspect_err(|_| self.give_back(&draft)),
+        };
+        self.report(outcome);
+    }
+
+    fn give_back(&mut self, draft: &Draft) {
+        if self.has_screen() {
+            self.composer.restore(draft);
+        }
+    }
+
+    pub(super) fn send_first(&mut self) {
+        let first = &mut self.launch.first;
+        let (prompt, attachments) = (std::mem::take(&mut first.prompt), std::mem::take(&mut first.attachments));
+        self.composer.editor.set(&crate::composer::clean(&prompt));
+        for attachment in attachments {
+            self.composer.attach(Chip { label: attachment.name().into(), content: Content::Attachment(attachment) });
+        }
+        if !prompt.trim().is_empty() {
+            let draft = self.composer.take();
+            self.jobs += 1;
+            // After any earlier exchange has been shown.
+            self.in_order.then(|chat| {
+                chat.jobs -= 1;
+                chat.submit(draft);
+            });
+        }
+    }
+
+    fn send(&mut self, draft: &Draft) -> Outcome {
+        if self.work.as_ref().is_some_and(|work| !work.can_be_steered()) {
+            self.queue.push_back(draft.clone());
+            return Ok(());
+        }
+        let mut turn = self.launch.first.clone();
+        (turn.prompt, turn.attachments, turn.steering) = (draft.prompt(), draft.attachments(), Steering::default());
+        if turn.prompt.is_empty() {
+            return Err(t!("turn.no_words"));
+        }
+        let (mentioned, problems) = self.mentioned(&draft.typed());
+        turn.attachments.extend(mentioned);
+        if let Some(Work { steering: Some(steering), steered, .. }) = &mut self.work {
+            steered.push((draft.clone(), self.controls.without_keys(&turn.prompt)));
+            steering.push(turn);
+        } else {
+            self.idle_session()?.check(&turn).map_err(|error| error.to_string())?;
+            if self.has_screen() {
+                self.show_prompt(&draft.shown());
+            }
+            self.session.take().into_iter().for_each(|session| self.start(session, turn.clone()));
+        }
+        problems.iter().for_each(|problem| self.transcript.warn(problem));
+        Ok(())
+    }
+
+    fn start(&mut self, mut session: Session, turn: Turn) {
+        let work = self.work.insert(Work::new(Some(turn.steering.clone())));
+        let (cancel, events, post) = (work.cancel.clone(), self.in_order.clone(), self.in_order.clone());
+        let running = tokio::spawn(async move {
+            let result = session.run(turn, |event| events.send(Message::Event(event)), cancel).await;
+            (session, result)
+        });
+        tokio::spawn(async move {
+            let ended = running.await;
+            post.then(|chat| match ended {
+                Ok((session, result)) => chat.conclude(session, &result),
+                Err(_) => (chat.work, chat.ending) = (None, Some(Ending::Failed)),
+            });
+        });
+    }
+
+    fn conclude(&mut self, session: Session, result: &TurnResult) {
+        self.session = Some(session);
+        self.end_live();
+        match (result.status, result.limit) {
+            (Status::Done, _) => {}
+            (Status::Interrupted, _) => self.transcript.warn(&t!("turn.stopped")),
+            (_, Some(Limit::Steps)) => self.transcript.warn(&t!("turn.steps", n = self.launch.first.max_steps)),
+            (_, Some(Limit::Length)) => self.transcript.warn(&t!("turn.length")),
+            (_, Some(Limit::NoAnswer)) => self.transcript.warn(&t!("turn.no_answer")),
+            (_, Some(_)) => self.transcript.warn(&t!("turn.limit")),
+            _ => result.error.iter().for_each(|error| self.transcript.error(&error.message)),
+        }
+        self.has_failed = result.status != Status::Done;
+        self.go_on(result.status == Status::Done);
+    }
+
+    /// After work that went well, what waits is sent. Otherwise it may no longer apply, and is given back.
+    fn go_on(&mut self, went_well: bool) {
+        let Some(work) = self.work.take() else { return };
+        self.completion.forget_files();
+        work.steered.into_iter().rev().for_each(|(draft, _)| self.queue.push_front(draft));
+        if (!went_well || work.cancel.is_cancelled()) && !self.queue.is_empty() {
+            std::mem::take(&mut self.queue).iter().rev().for_each(|draft| self.give_back(draft));
+            self.transcript.note(&t!("turn.given_back"));
+        }
+        while self.work.is_none()
+            && self.ending.is_none()
+            && let Some(next) = self.queue.pop_front()
+        {
+            self.submit(next);
+        }
+    }
+
+    pub fn stop(&mut self) {
+        self.work.iter().for_each(|work| work.cancel.cancel());
+    }
+
+    fn run_own(&mut self, script: &str, is_attached: bool) -> Outcome {
+        if script.is_empty() {
+            return Err(t!("shell.empty"));
+        }
+        let mut call = Call::new(OWN_CALL.into(), "", &serde_json::Value::Null);
+        call.note(Activity::Command { command: self.controls.without_keys(script) });
+        self.live.calls.push(call);
+        let shell = std::env::var("SHELL").ok().filter(|shell| !shell.is_empty()).unwrap_or("sh".into());
+        let (argv, controls, post) =
+            ([shell, "-c".into(), script.into()], self.controls.clone(), self.in_order.clone());
+        let (cancel, events) = (self.work.insert(Work::new(None)).cancel.clone(), post.clone());
+        tokio::spawn(async move {
+            let report = move |activity| events.send(Message::Event(Event::Activity { id: OWN_CALL.into(), activity }));
+            let ran = controls.run_own((&argv, &argv[2]), report, cancel).await;
+            drop(controls);
+            post.then(move |chat| chat.conclude_own(ran.map_err(|error| error.to_string()), is_attached));
+        });
+        Ok(())
+    }
+
+    fn conclude_own(&mut self, outcome: Outcome, is_attached: bool) {
+        if let Some((card, text)) = self.live.call(OWN_CALL).filter(|_| outcome.is_ok()).map(|call| call.finished_own())
+        {
+            self.transcript.add(Kind::Answer, [card, Vec::new()]);
+            if is_attached {
+                let label =
+                    t!("chip.output", command = text.lines().next().unwrap_or_default().trim_start_matches("$ "));
+                let content = Content::Attachment(Attachment::new("a command that the user ran", text));
+                self.composer.attach(Chip { label, content });
+            }
+        }
+        self.end_live();
+        self.go_on(outcome.is_ok());
+        self.report(outcome);
+    }
+}

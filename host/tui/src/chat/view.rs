@@ -1,0 +1,170 @@
+//! All that is below the transcript.
+
+use std::time::{Duration, Instant};
+
+use ratatui::style::Modifier;
+use reeve_engine::Mode;
+
+use super::Chat;
+use super::events::reasoning_items;
+use crate::cards::Hold;
+use crate::look::{ACCENT, BAD, DIM, NOTABLE, PLAIN};
+use crate::screen::{Pane, View};
+use crate::text::{Row, Spans, clipped, last_rows, rows, span, wrap};
+use crate::transcript::Kind;
+use crate::words::{self, t};
+
+const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
+const SPIN: Duration = Duration::from_millis(100);
+const REASONING_ROWS: usize = 3;
+/// More than fills a screen.
+const REASONING_BYTES: usize = 8 << 10;
+const WAITING_ROWS: usize = 3;
+const SEPARATOR: &str = " · ";
+/// The share of the context from which it is shown as a warning.
+const CROWDED_PERCENT: u64 = 80;
+
+impl Chat {
+    /// When the view next changes by itself. An idle chat has no such time.
+    pub fn deadline(&self) -> Option<Instant> {
+        let spin = self
+            .work
+            .as_ref()
+            .filter(|_| self.cards.is_empty())
+            .map(|work| work.started + SPIN * (spins(work.started) + 1));
+        [spin, self.quits_until, self.focus.deadline()].into_iter().flatten().min()
+    }
+
+    pub fn view(&mut self, width: usize, height: usize) -> View {
+        // A row of the transcript stays in sight.
+        let height = height.saturating_sub(1).max(1);
+        if let Some((picker, _)) = &self.picker {
+            let mut pane = Pane { rows: vec![Row::default()], cursor: None };
+            pane.append(picker.pane(width, height - 1));
+            return View { live: Vec::new(), pane };
+        }
+        self.update_completion();
+        let has_card = self.card().is_some();
+        let mut bottom = self.composer_pane(width, if has_card { height / 6 } else { height / 2 });
+        match self.completion.list.choices.is_empty() {
+            true => bottom.rows.extend(self.status(width)),
+            false => bottom.rows.extend(self.completion.list.rows(width, height / 3)),
+        }
+
+        let mut pane = Pane { rows: vec![Row::default()], cursor: None };
+        if let Some(card) = self.cards.front_mut() {
+            self.focus.note_shown();
+            let hold = self.focus.hold(card, !self.composer.is_empty(), Instant::now());
+            pane.append(card.pane(width, height.saturating_sub(bottom.rows.len() + 2), hold));
+            pane.rows.push(Row::default());
+            bottom.cursor.take_if(|_| matches!(hold, Hold::Card(_)));
+        } else {
+            pane.rows.extend(self.activity(width));
+        }
+        pane.append(bottom);
+        let live = if has_card { Vec::new() } else { self.live_rows(width, height.saturating_sub(pane.rows.len())) };
+        View { live, pane }
+    }
+
+    fn spinner(&self) -> &'static str {
+        SPINNER[self.work.as_ref().map_or(0, |work| spins(work.started)) as usize % SPINNER.len()]
+    }
+
+    fn live_rows(&self, width: usize, height: usize) -> Vec<Row> {
+        let tail = &self.live.tail[usize::from(self.transcript.is_unfolded(Kind::Reply))];
+        let mut live = last_rows(tail, width, height);
+        if let Some((text, _)) = &self.live.reasoning {
+            let shown = if self.transcript.is_unfolded(Kind::Reasoning) { height } else { REASONING_ROWS };
+            let end = &text[text.ceil_char_boundary(text.len().saturating_sub(REASONING_BYTES))..];
+            live.extend(last_rows(&reasoning_items(end), width, shown));
+        }
+        live.extend(self.live.calls.iter().flat_map(|call| rows(&call.running(self.spinner()), width)));
+        if !live.is_empty() && (tail.is_empty() || !self.transcript.is_within_reply()) {
+            live.insert(0, Row::default());
+        }
+        live.split_off(live.len().saturating_sub(height))
+    }
+
+    /// What is being done, and what waits.
+    fn activity(&self, width: usize) -> Vec<Row> {
+        let Some(work) = &self.work else { return Vec::new() };
+        let doing = match () {
+            () if work.cancel.is_cancelled() => t!("activity.stopping"),
+            () if self.live.reasoning.is_some() => t!("activity.thinking"),
+            () => t!("activity.working"),
+        };
+        let hint = t!("activity.hint", time = words::duration(work.started.elapsed()));
+        let mut rows = vec![clipped([span(format!("{} {doing}", self.spinner()), ACCENT), span(hint, DIM)], width)];
+        let steered = work.steered.iter().map(|(draft, _)| t!("activity.steering", text = draft.shown()));
+        let waiting: Vec<String> =
+            steered.chain(self.queue.iter().map(|draft| t!("activity.queued", text = draft.shown()))).collect();
+        let more = waiting.len().saturating_sub(WAITING_ROWS);
+        let lines = waiting.into_iter().take(WAITING_ROWS).chain((more > 0).then(|| t!("activity.more", n = more)));
+        rows.extend(lines.map(|line| clipped([span(format!("  ↳ {line}"), DIM)], width)));
+        rows.push(Row::default());
+        rows
+    }
+
+    fn composer_pane(&mut self, width: usize, height: usize) -> Pane {
+        let mut pane = Pane::default();
+        let bar = span("▌ ", if self.composer.typed().starts_with('!') { NOTABLE } else { ACCENT });
+        pane.add_field(bar.clone(), self.composer.layout(width.saturating_sub(2)), height);
+        if self.composer.is_empty() {
+            let is_steering = self.work.as_ref().is_some_and(|work| work.can_be_steered());
+            let hint = if is_steering { t!("composer.steer") } else { t!("composer.ask") };
+            let (first, rest) = hint.split_at(hint.ceil_char_boundary(1));
+            // While rows above it change, the cursor is only drawn: see `Inline`.
+            let is_drawn = pane.cursor.take_if(|_| self.work.is_some()).is_some() && self.cards.is_empty();
+            let first = span(first, if is_drawn { PLAIN.add_modifier(Modifier::REVERSED) } else { DIM });
+            pane.rows = vec![clipped([bar, first, span(rest, DIM)], width)];
+        }
+        pane
+    }
+
+    /// On as many rows as it takes.
+    fn status(&self, width: usize) -> Vec<Row> {
+        if self.quits_until.is_some() {
+            return vec![clipped([span(format!("  {}", t!("status.quit")), NOTABLE)], width)];
+        }
+        let (totals, mode) = (self.controls.totals(), self.controls.authority().mode);
+        let spent = totals.session();
+        let percent = self.model.window.map(|window| totals.context.saturating_mul(100) / window.max(1));
+        let context = percent.map_or_else(|| words::count(totals.context), |percent| format!("{percent}%"));
+        let mut parts = vec![
+            span(
+                self.model.name.clone() + &self.model.effort.map(|effort| format!(" {effort}")).unwrap_or_default(),
+                ACCENT,
+            ),
+            span(mode.to_string(), if mode == Mode::Allow { NOTABLE } else { DIM }),
+        ];
+        parts.extend(
+            self.sandbox.map(|name| if name == "none" { span(t!("status.no_sandbox"), BAD) } else { span(name, DIM) }),
+        );
+        parts.push(span(
+            t!("status.context", used = context),
+            if percent >= Some(CROWDED_PERCENT) { NOTABLE } else { DIM },
+        ));
+        parts.push(span(format!("↑{} ↓{}", words::count(spent.usage.input), words::count(spent.usage.output)), DIM));
+        parts.extend(spent.cost.map(|cost| span(words::dollars(cost), DIM)));
+        for (kind, key) in [(Kind::Reasoning, "status.reasoning"), (Kind::Call, "status.output")] {
+            parts.extend(self.transcript.is_unfolded(kind).then(|| span(t!(key), DIM)));
+        }
+
+        let mut rows: Vec<(Spans, usize)> = Vec::new();
+        for part in parts {
+            let needed = wrap::width(&part.content) + wrap::width(SEPARATOR);
+            match rows.last_mut().filter(|(_, used)| used + needed <= width) {
+                Some((row, used)) => {
+                    row.extend([span(SEPARATOR, DIM), part]);
+                    *used += needed;
+                }
+                None => rows.push((vec![span("  ", PLAIN), part], needed - 1)),
+            }
+        }
+        rows.into_iter().map(|(row, _)| clipped(row, width)).collect()
+    }
+}
+
+fn spins(since: Instant) -> u32 {
+    (since.elapsed().as_millis() / SPIN.as_millis()) as u32
+}
