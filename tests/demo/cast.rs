@@ -27,6 +27,6 @@ pub fn record(reeve: &Path, project: &Path) -> Result<String> {
     chat.wait_for("▌");
     chat.keys(&format!("{TASK}\r")).wait_for(ASKING);
     let picture = chat.picture(false);
-    chat.keys("y").wait_for("now leap years");
+    chat.keys("y").wait_for("treated every century");
     Ok(picture)
 }

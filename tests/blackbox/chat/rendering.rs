@@ -100,7 +100,7 @@ fn any_plugins_call_has_a_card_of_what_it_really_did() {
     assert_shows(
         &screen,
         &[
-            "acted armed $ seq 101 130; exit 3 … 18 earlier lines 119",
+            "acted armed $ seq 101 130; exit 3 … 20 earlier lines 121",
             "130 exit 3",
             "made.txt (new) 1 + fresh",
             "search: fresh made.txt",

@@ -12,7 +12,7 @@ use crate::text::{Item, Wrap, lines, span};
 use crate::words::t;
 
 const OUTPUT_LINES: usize = 5;
-const FAILED_OUTPUT_LINES: usize = 12;
+const FAILED_OUTPUT_LINES: usize = 10;
 const DIFF_LINES: usize = 40;
 /// A longer result that is no error is folded whole, as it is usually a file.
 const RESULT_LINES: usize = 4;

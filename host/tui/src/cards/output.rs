@@ -50,10 +50,21 @@ impl Output {
         self.dropped += self.lines.drain(..excess).count() as u64;
     }
 
+    /// How many lines come before those that it gives.
     fn last(&self, most: usize) -> (u64, Vec<String>) {
         let open = Some(settled(&self.open)).filter(|open| !open.is_empty());
-        let skipped = (self.lines.len() + open.iter().len()).saturating_sub(most);
-        (self.dropped + skipped as u64, self.lines.iter().skip(skipped).cloned().chain(open).collect())
+        // Blank lines would fill a preview.
+        let is_shown = |line: &&String| most == usize::MAX || !line.trim().is_empty();
+        let (mut lines, mut before) = (Vec::new(), self.lines.len() + open.iter().len());
+        for line in self.lines.iter().chain(&open).rev() {
+            if is_shown(&line) && lines.len() == most {
+                break;
+            }
+            lines.extend(Some(line).filter(is_shown).cloned());
+            before -= 1;
+        }
+        lines.reverse();
+        (self.dropped + before as u64, lines)
     }
 
     pub fn len(&self) -> usize {
