@@ -8,7 +8,7 @@
 //! ```
 
 pub use crate::bindings::tool::reeve::plugin::ask::{
-    Access, Choice, Duration, FolderRequest, Question, add_folder, questions,
+    Access, Answer, Choice, Duration, FolderRequest, Question, add_folder, questions,
 };
 
 impl FolderRequest {

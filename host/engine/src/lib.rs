@@ -37,7 +37,7 @@ pub use reeve_policy::Mode;
 pub use reeve_store::SessionSummary;
 pub use reeve_types::{
     Activity, Answer, Approver, AuditRecord, BoxFuture, Choice, Decider, Denial, Event, Failure, FailureKind, Inquirer,
-    Inquiry, Limit, Proposal, Query, Question, Remember, SessionId, Status, TurnResult, Usage,
+    Inquiry, Limit, Proposal, Query, Question, Remember, Response, SessionId, Status, TurnResult, Usage,
 };
 pub use tokio_util::sync::CancellationToken;
 

@@ -11,7 +11,9 @@ impl Pass {
     /// Puts one question about all that is `pending`, which is not empty. With nobody to ask, that
     /// is a refusal.
     pub(crate) async fn approve(&mut self, pending: &[(&Subject, Decision)], proposal: Proposal) -> Result<Decision> {
-        self.consult(pending, proposal).await.map(|_| agreed())
+        self.consult(pending, proposal).await?;
+        // The user may have narrowed the mode or the folders while the question was open.
+        pending.iter().try_for_each(|(subject, _)| self.screen(subject).map(drop)).map(|()| agreed())
     }
 
     /// The same, giving an answer that allows.
@@ -23,19 +25,17 @@ impl Pass {
         let gate = self.gate.clone();
         let Some(approver) = &gate.approver else { return Err(self.refuse(subject, &unanswered(decision, &rules))) };
 
-        let question = Question {
-            call_id: self.caller.call_id.clone(),
-            plugin: self.caller.actor.name.clone(),
-            capabilities: pending.iter().map(|(subject, _)| subject.capability(&gate.authority())).collect(),
-            proposal,
-            by: decision.by,
-            reason: decision
-                .source
-                .as_ref()
-                .map_or(decision.reason.clone(), |source| format!("{} ({source})", decision.reason)),
-            rules: rules.iter().map(ToString::to_string).collect(),
-            needs_typed_yes: subject.is_destructive(),
-        };
+        let mut question = Question::new(&self.caller.call_id, &self.caller.actor.name, proposal, decision.by);
+        question.capabilities = pending.iter().map(|(subject, _)| subject.capability(&gate.authority())).collect();
+        question.reason = decision
+            .source
+            .as_ref()
+            .map_or(decision.reason.clone(), |source| format!("{} ({source})", decision.reason));
+        question.rules = rules.iter().map(ToString::to_string).collect();
+        question.needs_typed_yes = subject.is_destructive();
+        if let (Proposal::Changes { diff }, Some(wire)) = (&mut question.proposal, &gate.attendance.wire) {
+            wire.keyring.scrub(diff);
+        }
         let waiting = self.waiting.start();
         let answer = self.cancel.run_until_cancelled(async { approver.lock().await.ask(question).await }).await;
         drop(waiting);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use reeve_broker::files::{Kind, LastLink};
-use reeve_policy::{Access, Capability, Feature, Folder, FolderKind, Verdict};
+use reeve_policy::{Access, Authority, Capability, Feature, Folder, FolderKind, Verdict};
 use reeve_types::{Answer, Decider, Proposal, text};
 
 use crate::subject::Subject;
@@ -86,18 +86,18 @@ impl Pass {
             )));
         }
 
-        let may_write = authority.decide_folder(&holder, Access::Write, folder).verdict != Verdict::Deny;
+        let may_write = |now: &Authority| now.decide_folder(&holder, Access::Write, folder).verdict != Verdict::Deny;
         let proposal = Proposal::Folder {
             path: folder.to_string_lossy().into(),
             is_writable: access == Access::Write,
-            may_write,
+            may_write: may_write(&authority),
             is_for_session: kind == FolderKind::Added,
             reason: text::one_line(reason, REASON_CHARACTERS),
         };
         let is_writable = match self.consult(&[(subject, decision)], proposal).await? {
-            Answer::AllowFolder { is_writable } => is_writable && may_write,
+            Answer::AllowFolder { is_writable } => is_writable,
             _ => access == Access::Write,
-        };
+        } && may_write(&self.gate.authority());
         let access = if is_writable { Access::Write } else { Access::Read };
         let opened = Subject::File { access, place: folder.into(), spelled: String::new() };
         self.record(&opened, &crate::approval::agreed(), "folder added")?;

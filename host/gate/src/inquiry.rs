@@ -1,7 +1,7 @@
 //! A tool's own questions for the user.
 
 use reeve_policy::{Capability, Feature};
-use reeve_types::{Inquiry, Query, text};
+use reeve_types::{Inquiry, Query, Response, text};
 
 use crate::pass::interrupted;
 use crate::subject::Subject;
@@ -14,7 +14,7 @@ const QUERY_BYTES: usize = 2000;
 const CHOICE_CHARACTERS: usize = 200;
 
 impl Pass {
-    pub async fn inquire(&mut self, mut queries: Vec<Query>) -> Result<Vec<Vec<String>>> {
+    pub async fn inquire(&mut self, mut queries: Vec<Query>) -> Result<Vec<Response>> {
         let subject = Subject::Other(Capability::Use(Feature::Ask));
         let decision = self.screen(&subject)?;
         let is_unfit = |query: &Query| query.text.trim().is_empty() || query.choices.len() > MAX_CHOICES;
@@ -33,10 +33,15 @@ impl Pass {
         }
         self.record(&subject, &decision, "asked")?;
 
-        let inquiry = Inquiry { plugin: self.caller.actor.name.clone(), queries };
-        let _waiting = self.waiting.start();
+        let mut inquiry = Inquiry::default();
+        (inquiry.plugin, inquiry.queries) = (self.caller.actor.name.clone(), queries);
+        let (_waiting, wire) = (self.waiting.start(), self.gate.attendance.wire.clone());
         let answers = self.cancel.run_until_cancelled(inquirer.inquire(inquiry)).await;
         let answers = answers.filter(|_| !self.cancel.is_cancelled()).ok_or_else(interrupted)?;
-        answers.ok_or_else(|| unanswered("The user did not answer."))
+        let mut answers = answers.ok_or_else(|| unanswered("The user did not answer."))?;
+        for (words, wire) in answers.iter_mut().filter_map(|answer| answer.words.as_mut().zip(wire.as_ref())) {
+            wire.keyring.scrub(words);
+        }
+        Ok(answers)
     }
 }

@@ -30,7 +30,7 @@ impl Gate {
             authority.rules.extend(flags.iter().filter(|rule| is_allowance(rule) && mode != Mode::ReadOnly).cloned());
         });
         if mode == Mode::ReadOnly {
-            self.stop_lingering();
+            self.stop_commands();
         }
         Ok(())
     }
@@ -54,7 +54,7 @@ impl Gate {
         self.amend(|authority| authority.folders.retain(|folder| folder.path != place));
         self.open_folder(Folder { path: place.clone(), is_writable, kind: FolderKind::Added, source: source.into() });
         if !is_writable && authority.reaches(Access::Write, &place) {
-            self.stop_lingering();
+            self.stop_commands();
         }
         Ok(place)
     }
@@ -76,7 +76,7 @@ impl Gate {
         }
         self.audit_own(format!("read:{}", place.display()), &place, "folder removed")?;
         self.amend(|authority| authority.folders.retain(|folder| !is_it(folder)));
-        self.stop_lingering();
+        self.stop_commands();
         Ok(place)
     }
 
@@ -113,14 +113,19 @@ impl Gate {
     /// Runs the user's own command with their own authority and variables, and no terminal.
     pub async fn run_own(
         &self,
-        (argv, shown): (&[String], &str),
-        (reporter, keyring): (Reporter, &Keyring),
+        script: &str,
+        reporter: Reporter,
+        keyring: &Keyring,
         cancel: CancellationToken,
     ) -> Result<(), String> {
         // It may be git, which must not find what a lingering process has planted.
         self.audit_breaches(self.commands.sweep_lingering());
-        let capability = format!("unsandboxed:{}", text::one_line(shown, QUOTED_CHARACTERS));
-        let record = self.auditor.begin(Item { actor: None, capability, target: shown, decision: &agreed() })?;
+        let mut shown = script.to_owned();
+        keyring.scrub(&mut shown);
+        let shell = std::env::var("SHELL").ok().filter(|shell| !shell.is_empty()).unwrap_or("sh".into());
+        let argv = &[shell, "-c".into(), script.into()];
+        let capability = format!("unsandboxed:{}", text::one_line(&shown, QUOTED_CHARACTERS));
+        let record = self.auditor.begin(Item { actor: None, capability, target: &shown, decision: &agreed() })?;
         let (environment, pipes) = (Vec::from_iter(std::env::vars_os()), Pipes { stdin: false, merge_output: true });
         let mut child =
             match Child::unconfined(Launch { argv, workdir: &self.workspace, environment: &environment, pipes }) {
@@ -159,7 +164,8 @@ impl Gate {
     }
 
     /// A running process keeps the sandbox that it was given.
-    fn stop_lingering(&self) {
+    fn stop_commands(&self) {
+        self.commands.stop_running();
         if self.commands.has_lingering() {
             self.auditor.warn("what earlier commands left running has been stopped, as it had more access".into());
             self.audit_breaches(self.commands.close());

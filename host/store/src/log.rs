@@ -26,6 +26,13 @@ impl Store {
         let lock = self.locks.as_ref().map(|folder| SessionLock::take(folder, &id)).transpose()?;
         Ok(Log { store: self.clone(), id, _lock: lock })
     }
+
+    /// A log in memory, for effects that belong to no turn.
+    pub fn scratch_log(id: SessionId) -> Result<Log> {
+        let log = Self::in_memory()?.log(id)?;
+        log.append(&[Entry::Session { workspace: String::new(), front_end: String::new(), title: String::new() }])?;
+        Ok(log)
+    }
 }
 
 impl Log {

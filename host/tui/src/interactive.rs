@@ -128,7 +128,7 @@ impl Session<'_> {
 
     fn edit(&mut self) -> io::Result<()> {
         let draft = self.chat.composer.take();
-        match self.screen.lend(|| external::edit(&draft.prompt()))? {
+        match self.screen.lend(|| external::edit(&draft.as_text()))? {
             Ok(text) => {
                 self.chat.composer.editor.set(clean(&text).trim_end());
                 draft.chips().filter(|chip| !chip.is_paste()).for_each(|chip| self.chat.composer.attach(chip.clone()));

@@ -4,7 +4,7 @@ use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use crossterm::event::KeyEvent;
-use reeve_engine::{Answer, Approver, BoxFuture, Event, Inquirer, Inquiry, Question, Remember};
+use reeve_engine::{Answer, Approver, BoxFuture, Event, Inquirer, Inquiry, Question, Remember, Response};
 use tokio::sync::oneshot;
 
 use crate::Ending;
@@ -59,7 +59,7 @@ impl Approver for Post {
 }
 
 impl Inquirer for Post {
-    fn inquire(&self, inquiry: Inquiry) -> BoxFuture<'_, Option<Vec<Vec<String>>>> {
+    fn inquire(&self, inquiry: Inquiry) -> BoxFuture<'_, Option<Vec<Response>>> {
         let (reply, answers) = oneshot::channel();
         self.send(Message::Card(Card::Interview(Interview::new(inquiry, reply).into())));
         Box::pin(async { answers.await.ok() })

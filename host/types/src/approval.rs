@@ -10,6 +10,7 @@ pub trait Approver: Send + Sync {
 
 /// An effect that waits for the user's word. Any text in it may come from a model or a plugin.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Question {
     /// The call that wants it.
     pub call_id: String,
@@ -27,6 +28,23 @@ pub struct Question {
     pub rules: Vec<String>,
     /// It may destroy much, so consent must be typed in full and never given by one key.
     pub needs_typed_yes: bool,
+}
+
+impl Question {
+    #[doc(hidden)]
+    pub fn new(call_id: &str, plugin: &str, proposal: Proposal, by: Decider) -> Self {
+        let (capabilities, reason, rules) = Default::default();
+        Self {
+            call_id: call_id.into(),
+            plugin: plugin.into(),
+            capabilities,
+            proposal,
+            by,
+            reason,
+            rules,
+            needs_typed_yes: false,
+        }
+    }
 }
 
 /// What will happen if the user agrees.

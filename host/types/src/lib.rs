@@ -18,7 +18,7 @@ pub use effect::{AuditRecord, Effect, FileChange, FileState};
 pub use entry::{Entry, Origin, Section, Segment, UnreadableEntry};
 pub use event::{Activity, Decider, Denial, Event, Failure, FailureKind, Limit, Status, TurnResult};
 pub use ids::{Digest, InvalidSessionId, SessionId};
-pub use inquiry::{Choice, Inquirer, Inquiry, Query};
+pub use inquiry::{Choice, Inquirer, Inquiry, Query, Response};
 pub use model::{Dollars, Effort, LongPrice, Price, Profile, Thinking};
 pub use secret::Placing;
 pub use tool::{BoxFuture, Observed, Report, Reporter, Tool, ToolOutput, ToolSource};

@@ -30,8 +30,15 @@ export interface Question {
   multiple?: boolean;
 }
 
-/** Puts one to four questions. Gives for each the chosen labels or the user's own words, or throws a `HostError`. */
-export function questions(...asked: Question[]): string[][] {
+export interface Answer {
+  /** The labels that the user chose. */
+  chosen: string[];
+  /** Any words of their own. */
+  words?: string;
+}
+
+/** Puts one to four questions. Gives an answer for each, or throws a `HostError`. */
+export function questions(...asked: Question[]): Answer[] {
   const written = asked.map(({ text, choices = [], multiple = false }) => ({
     text,
     choices: choices.map((choice) => (typeof choice === "string" ? { label: choice, description: "" } : choice)),

@@ -10,7 +10,7 @@ declare module "reeve:plugin/ask@1.0.0" {
   }): string;
   function questions(
     questions: { text: string; choices: { label: string; description: string }[]; multiple: boolean }[],
-  ): string[][];
+  ): { chosen: string[]; words?: string }[];
 }
 
 declare module "reeve:plugin/files@1.0.0" {

@@ -8,7 +8,7 @@ from typing import Literal
 from . import _host
 from ._errors import HostError
 
-__all__ = ["Question", "add_folder", "questions"]
+__all__ = ["Answer", "Question", "add_folder", "questions"]
 
 _wit = _host.interface("ask")
 
@@ -46,8 +46,16 @@ class Question:
     multiple: bool = False
 
 
-def questions(*asked: Question) -> list[list[str]]:
-    """Puts one to four questions, and gives for each the chosen labels or the user's own words.
+@dataclass(frozen=True)
+class Answer:
+    """The labels that the user chose, and any words of their own."""
+
+    chosen: list[str]
+    words: str | None
+
+
+def questions(*asked: Question) -> list[Answer]:
+    """Puts one to four questions, and gives an answer for each.
 
     Raises `HostError` if there is no answer.
     """
@@ -63,6 +71,7 @@ def questions(*asked: Question) -> list[list[str]]:
         )
 
     try:
-        return [list(answer) for answer in _wit.questions([written(question) for question in asked])]
+        answers = _wit.questions([written(question) for question in asked])
     except _host.Err as error:
         raise HostError(error.value, "denied") from None
+    return [Answer(list(answer.chosen), answer.words) for answer in answers]

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::*;
 use crate::call::{exec, read, steps, write};
-use crate::world::assert_contains;
+use crate::world::{KEY, Sleep, assert_contains};
 
 #[test]
 fn keys_that_are_meant_for_the_draft_approve_nothing() {
@@ -21,6 +21,7 @@ fn keys_that_are_meant_for_the_draft_approve_nothing() {
         chat.write(&letter.to_string());
     }
     chat.keys("\r").wait_for(ARMED);
+    assert_shows(&chat.screen(), &["steering, once the card is answered: I said yes but"]);
     // With no draft, a word may still begin with an answer's letter, or be pasted.
     chat.say("yes but").wait_for(ARMED);
     chat.keys("a").wait_for("Enter confirms");
@@ -140,4 +141,52 @@ fn no_folder_is_offered_that_could_not_be_opened() {
     assert!(!card.contains("read and write"));
     chat.settle("Done.");
     assert!(world.last_request().contents("tool")[..4].iter().all(|result| result.starts_with("Not allowed")));
+}
+
+#[test]
+fn the_effect_is_in_sight_whenever_it_can_be_allowed() {
+    let scripts: String = (0..30).map(|number| format!("; ./a-script-with-a-long-name-{number}.sh")).collect();
+    let world = World::playing(steps([exec(&format!("touch made{scripts}"))]));
+    let mut chat = world.chat_in(&[], 80, 12);
+    assert_shows(
+        &chat.say("Run").wait_for(ARMED),
+        &["Allow shell to run", "│ touch made;", "Rows 1–5", "y once s session a always n no"],
+    );
+    chat.keep("short");
+    chat.keys("a").wait_for("saving the rule above");
+    chat.keys("\x7f");
+    chat.resize(80, 6);
+    chat.wait_for("Enlarge the terminal");
+    chat.keys("y\r\x14");
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    chat.resize(80, 50);
+    assert_shows(&chat.wait_for(ARMED), &["The rule that an answer can add: run:touch"]);
+    assert!(!world.path("made").exists());
+}
+
+#[test]
+fn narrowing_the_mode_binds_an_open_question_and_a_running_command() {
+    let sleep = Sleep::new();
+    let world = World::playing([steps([write("a.txt", "x")]), steps([exec(&format!("{sleep}; touch late"))])].concat());
+    let mut chat = world.chat(&[]);
+    chat.say("Write").wait_for(ARMED);
+    chat.say("/permissions read-only").answer("y");
+    chat.settle("Done.");
+    assert_contains(&world.last_request().contents("tool")[0], "read-only");
+
+    chat.say("/permissions auto").say("/clear").say("Run");
+    sleep.wait_for_start();
+    chat.ask("/permissions read-only", "Done.");
+    sleep.wait_for_end();
+    assert!(!world.path("a.txt").exists() && !world.path("late").exists());
+}
+
+#[test]
+fn a_key_in_a_diff_is_masked() {
+    let world = World::playing(steps([crate::call::edit("a.env", "old", "new")]));
+    world.write("a.env", format!("KEY={KEY}\nold\n"));
+    let mut chat = world.chat(&[]);
+    assert_shows(&chat.say("Edit").answer("y"), &["KEY=[key]"]);
+    chat.settle("Done.");
+    assert!(!chat.output().contains(KEY));
 }

@@ -30,7 +30,7 @@ fn every_command_is_listed_and_has_help_in_each_language() {
 
 #[test]
 fn the_menu_searches_and_a_slip_is_not_sent_but_a_path_is() {
-    let world = World::playing(["One.", "Two."].map(Reply::text));
+    let world = World::playing(["One.", "Two.", "Three."].map(Reply::text));
     let mut chat = world.chat(&[]);
     chat.write("/").wait_for("› /help");
     chat.keep("menu");
@@ -41,7 +41,9 @@ fn the_menu_searches_and_a_slip_is_not_sent_but_a_path_is() {
     chat.ask("/new thing", "Usage: /new");
     chat.ask("/usr/bin/x is missing", "One.");
     chat.ask("/usr is full", "Two.");
-    assert_eq!(world.prompts(), ["/usr/bin/x is missing", "/usr is full"]);
+    chat.write("/api returns 500").keys("\r").wait_for("There is no command /api");
+    chat.keys("\x01 \r").settle("Three.");
+    assert_eq!(world.prompts(), ["/usr/bin/x is missing", "/usr is full", "/api returns 500"]);
 }
 
 #[test]
@@ -111,21 +113,27 @@ fn folders_are_added_listed_and_removed() {
 }
 
 #[test]
-fn diff_shows_what_git_sees_and_runs_nothing_that_the_repository_names() {
-    let world = World::new();
-    let mut chat = world.chat(&[]);
-    chat.ask("/diff", "git gave no diff");
-    world.write("a.txt", "old\n-- dashes\n");
-    world
+fn diff_shows_what_git_sees_and_lets_no_program_of_the_repository_act() {
+    for backend in ["bubblewrap", "landlock"] {
+        let world = World::new();
+        let mut chat = world.chat(&["--sandbox", backend, "--allow-write"]);
+        chat.ask("/diff", "git gave no diff");
+        world.write("a.txt", "old\n-- dashes\n");
+        world
         .shell(
             "git init -q && git add . && git config diff.external 'touch ran' && git config core.fsmonitor 'touch ran'",
         )
         .expect(0);
-    world.write("a.txt", "new\n");
-    world.write("b c.txt", "fresh\n");
-    assert_shows(&chat.ask("/diff", "fresh"), &["a.txt 1 - old 2 - -- dashes 1 + new b c.txt (new) 1 + fresh"]);
-    assert_shows(&chat.say("/clear").ask("/diff staged", "dashes"), &["a.txt (new) 1 + old"]);
-    assert!(!world.path("ran").exists());
+        world.shell("git config filter.x.clean 'touch ran ../outside/ran 2>/dev/null; cat' && echo 'a.txt filter=x' >.git/info/attributes").expect(0);
+        world.write("a.txt", "new\x1b]; hidden\r\n");
+        world.write("b c.txt", "fresh\n");
+        assert_shows(
+            &chat.ask("/diff", "fresh"),
+            &[r"a.txt 1 - old 2 - -- dashes 1 + new\u{1b}]; hidden b c.txt (new) 1 + fresh"],
+        );
+        assert_shows(&chat.say("/clear").ask("/diff staged", "dashes"), &["a.txt (new) 1 + old"]);
+        assert!(!world.path("ran").exists() && !world.outside("ran").exists());
+    }
 }
 
 #[test]

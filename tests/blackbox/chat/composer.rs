@@ -36,13 +36,14 @@ fn three_pasted_lines_are_one_draft_and_wait_for_enter() {
 fn each_newline_key_works_and_the_cursor_goes_by_display_width() {
     let world = world();
     let mut chat = world.chat(&[]);
+    chat.write("0\\").keys("\r").wait_for("▌ 0\n▌\n");
     chat.write("a").keys("\x1b[13;2u").write("b").keys("\x1b\r").write("c").keys("\n").write("한글\u{202f}x");
     let (column, row) = chat.cursor();
     assert_eq!(column, 2 + 6);
     chat.keys("\x1b[D\x1b[D\x7f").wait_for("▌ 한\u{202f}x");
     assert_eq!(chat.cursor(), (2 + 2, row));
     chat.keys(&format!("{UP}👩‍👩‍👧\x7f!\r")).settle("First.");
-    assert_eq!(world.prompts(), ["a\nb\nc!\n한\u{202f}x"]);
+    assert_eq!(world.prompts(), ["0\na\nb\nc!\n한\u{202f}x"]);
 }
 
 #[test]
@@ -159,4 +160,23 @@ fn the_users_own_command_runs_here_and_is_attached_only_on_request() {
     assert_contains(&sent, r"$TEST_KEY\n49 [key]\n[exit code 0]");
     assert!(!sent.contains("6 * 7"));
     assert_contains(&world.reeve(&["inspect", "audit"]).stdout, "unsandboxed touch ../outside/made");
+}
+
+#[test]
+fn pasted_text_never_becomes_a_shell_command_and_keeps_its_indentation() {
+    let (world, script) = (world(), format!("!touch ran\n{}", "more\n".repeat(20)));
+    let mut chat = world.chat(&[]);
+    chat.paste(&script).wait_for("[Pasted");
+    chat.keys("\r").settle("First.");
+    chat.keys(&format!("{UP}\r")).settle("Second.");
+    chat.paste("    indented\n    !too").wait_for("!too");
+    chat.keys("\r").settle("Third.");
+    assert_eq!(
+        world.prompts().iter().map(|prompt| prompt.trim_end()).collect::<Vec<_>>(),
+        [script.trim_end(), script.trim_end(), "    indented\n    !too"]
+    );
+    assert!(!world.path("ran").exists());
+
+    chat.paste(&script).say("/config providers.u.api_key sk-other-0123456789abcdef").wait_for("looks like a secret");
+    assert!(!fs::read_to_string(world.home("history.jsonl")).unwrap().contains("sk-other"));
 }

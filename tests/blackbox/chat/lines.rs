@@ -28,6 +28,13 @@ fn no_piped_line_answers_a_question() {
 }
 
 #[test]
+fn the_last_line_decides_the_exit_code() {
+    for (lines, code) in [("!false", 1), ("/nonsense", 1), ("!false\\n!true", 0)] {
+        World::new().shell(&format!("printf '{lines}' | $0")).expect(code);
+    }
+}
+
+#[test]
 fn a_reader_that_goes_away_ends_the_chat_quietly() {
     let world = World::new();
     let run = world.shell("yes /status | $0 | head -1; echo ${PIPESTATUS[1]}");

@@ -63,12 +63,12 @@ fn undo_goes_back_to_a_checkpoint_and_keeps_the_users_own_changes() {
     ];
     let world = World::playing(script.concat());
     let mut chat = world.chat(&["--allow-write"]);
-    chat.ask("/undo", "No tool has changed a file");
+    chat.ask("/undo", "no change by a tool to undo");
     chat.ask("Make a", "Done.");
     chat.say("/clear").ask("Make b", "Done.");
     chat.ask("Chat", "Just talk.");
     assert_shows(&chat.ask("/checkpoints", "/undo N"), &["Chat no changes 2", "Make b sub/b.txt 3", "Make a a.txt"]);
-    assert_shows(&chat.ask("/undo", "Undid 2 turns"), &["removed sub/b.txt"]);
+    assert_shows(&chat.ask("/undo", "before the last 2 turns"), &["removed sub/b.txt"]);
     world.write("a.txt", "mine");
     chat.ask("/undo 2", "Only 1 turn");
     chat.ask("/undo", "/undo 1 --force");
@@ -87,4 +87,18 @@ fn a_prompt_and_files_on_the_command_line_are_the_first_message() {
     let chat = world.chat(&["chat", "Read this", "-f", "notes.txt", "--continue"]);
     assert_shows(&chat.settle("Two."), &["› Do it. One. › Read this [notes.txt] Two."]);
     assert_contains(&world.last_request().body, "a note");
+}
+
+#[test]
+fn the_queue_waits_for_a_picker_and_each_session_has_its_own_recording() {
+    let valve = scripted_model::Valve::default();
+    let world = World::playing([Reply::text("One."), Reply::text("Two.").behind(&valve), Reply::text("Three.")]);
+    let mut chat = world.chat(&["--record", "../outside/tape"]);
+    chat.ask("About apples", "One.");
+    chat.say("/new").say("About pears").say("/sessions").send_with("Queued", "\t");
+    valve.open();
+    chat.wait_for("1/2");
+    chat.keys("apples\r").settle("Three.");
+    assert_eq!(world.prompts(), ["About apples", "Queued"]);
+    assert!(world.outside("tape/next/next").read_dir().unwrap().next().is_some());
 }

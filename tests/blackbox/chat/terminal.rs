@@ -18,8 +18,13 @@ fn numbered(count: usize) -> Vec<String> {
 
 #[test]
 fn each_line_appears_once_through_resizes_and_history_is_never_redrawn() {
-    for draft in ["", "a draft that is long enough to wrap when the terminal is narrow"] {
-        let (valve, lines) = (Valve::default(), numbered(330));
+    let paragraph = Vec::from_iter((0..330).map(|number| format!("L{number:03} a_b **bold** `*` ")));
+    for (lines, draft) in [
+        (numbered(330), ""),
+        (numbered(330), "a draft that is long enough to wrap when the terminal is narrow"),
+        (paragraph, ""),
+    ] {
+        let valve = Valve::default();
         let world = World::playing([streamed(&lines).behind(&valve)]);
         let mut chat = world.chat_in(&[], 100, 30);
         chat.say("Go").write(draft);
@@ -36,12 +41,13 @@ fn each_line_appears_once_through_resizes_and_history_is_never_redrawn() {
         }
         valve.open();
         chat.settle("L329");
-        let (history, output) = (chat.history(), chat.output());
+        let (history, output) = (chat.history().replace('\n', ""), chat.output());
         for mark in (0..330).map(|number| format!("L{number:03}")).chain(["› Go".into(), "test/model".into()]) {
             assert_eq!(history.matches(&mark).count(), 1, "{mark} in\n{history}");
         }
+        assert_eq!(history.matches("bold").count(), lines.concat().matches("bold").count());
         assert!(!history.contains("Esc stops"), "{history}");
-        assert!(output.rfind("L010") < output.find("L040") && !output.contains("\x1b[2J"));
+        assert!(output.rfind("L010") < output.find("L070") && !output.contains("\x1b[2J"));
     }
 }
 

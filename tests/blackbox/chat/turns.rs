@@ -42,7 +42,7 @@ fn a_task_goes_from_prompt_to_undo_on_both_screens_at_every_width() {
         assert!(world.path("built").exists() && !world.path("notes.txt").exists());
         assert_contains(&world.last_request().contents("tool")[3], "the user declined, and said: no notes, please");
 
-        assert_shows(&chat.ask("/undo", "Undid 1 turn"), &["restored src/lib.rs", "not undone: built"]);
+        assert_shows(&chat.ask("/undo", "Files are back"), &["restored src/lib.rs", "not undone: built"]);
         assert_eq!(world.read("src/lib.rs"), "fn answer() -> u32 {\n    41\n}\n");
         let farewell = chat.quit().replace('\n', "");
         let id = farewell.rsplit("reeve --resume ").next().unwrap();
@@ -99,8 +99,11 @@ fn esc_stops_the_turn_keeps_its_output_and_gives_back_what_waited() {
         let world = World::playing([half, Reply::text("Onward.")]);
         let mut chat = world.chat(flags);
         chat.say("Begin").wait_for("Half of an ans");
-        chat.say("steer").send_with("queued", "\t").keys(ESC);
-        assert_shows(&chat.settle("Stopped."), &["Half of an ans", "▌ steer ▌ queued"]);
+        chat.say("/rename Later").say("steer").send_with("!touch ran", "\t").send_with("queued", "\t").keys(ESC);
+        assert_shows(
+            &chat.settle("Stopped."),
+            &["Half of an ans", "Not run: /rename Later Not run: !touch ran ▌ steer ▌ queued"],
+        );
         assert_eq!(world.server.requests().len(), 1);
         chat.keys("\r").settle("Onward.");
         assert_eq!(world.last_request().contents("assistant"), ["Half of an ans"]);

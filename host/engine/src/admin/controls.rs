@@ -17,9 +17,9 @@ use crate::{Config, Error, Session, sessions};
 #[derive(Clone)]
 pub struct Controls {
     engine: Arc<Shared>,
-    gate: Arc<Gate>,
+    pub(super) gate: Arc<Gate>,
     log: Arc<Log>,
-    wire: Arc<Wire>,
+    pub(super) wire: Arc<Wire>,
     totals: Arc<Mutex<Totals>>,
 }
 
@@ -140,10 +140,10 @@ impl Controls {
         self.gate.mentioned(path, limit)
     }
 
-    /// Runs a command of the user's own, outside the sandbox. The audit trail has it as `shown`.
+    /// Runs a command of the user's own in their shell, outside the sandbox.
     pub async fn run_own(
         &self,
-        (argv, shown): (&[String], &str),
+        script: &str,
         on_activity: impl Fn(Activity) + Send + Sync + 'static,
         cancel: CancellationToken,
     ) -> Result<(), Error> {
@@ -152,10 +152,7 @@ impl Controls {
                 on_activity(activity);
             }
         });
-        self.gate
-            .run_own((argv, &self.without_keys(shown)), (reporter, &self.wire.keyring), cancel)
-            .await
-            .map_err(Error::Setup)
+        self.gate.run_own(script, reporter, &self.wire.keyring, cancel).await.map_err(Error::Setup)
     }
 
     pub fn checkpoints(&self) -> Result<Vec<Checkpoint>, Error> {

@@ -1,5 +1,6 @@
 //! What the commands that manage settings and authority are built on. Not a stable interface.
 
+mod changes;
 mod checks;
 mod controls;
 mod grants;

@@ -11,6 +11,7 @@ use reeve_broker::files::{Root, Scanner};
 use reeve_broker::process::Leftovers;
 use reeve_config::Variables;
 use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 
 use super::enclosure::Choosing;
 use super::environment::Environment;
@@ -42,6 +43,8 @@ pub struct Commands {
     /// The git folders elsewhere that the folders of the work belonged to when the session began.
     pub(super) repositories: Vec<(PathBuf, PathBuf)>,
     pub(super) has_told_of_gap: AtomicBool,
+    /// Cancelled, and replaced, when the user takes access away. It stops the commands that began before.
+    pub(super) era: Mutex<CancellationToken>,
     workspace: PathBuf,
     machine: OnceLock<Machine>,
     lingering: Mutex<VecDeque<Lingering>>,
@@ -61,7 +64,7 @@ impl Commands {
         variables: Variables,
         repositories: Vec<(PathBuf, PathBuf)>,
     ) -> Self {
-        let (has_told_of_gap, machine, lingering, environments, loopbacks, temporary) = Default::default();
+        let (has_told_of_gap, era, machine, lingering, environments, loopbacks, temporary) = Default::default();
         let disk = Arc::new(Disk { root, scanners: Mutex::default() });
         Self {
             disk,
@@ -69,6 +72,7 @@ impl Commands {
             variables,
             repositories,
             has_told_of_gap,
+            era,
             workspace,
             machine,
             lingering,
@@ -113,6 +117,10 @@ impl Commands {
     /// What a command outside the sandbox has changed is not theirs to answer for.
     pub(crate) fn accept_changes(&self) {
         lock(&self.lingering).iter_mut().filter_map(|lingering| lingering.sweep.as_mut()).for_each(Sweep::start_afresh);
+    }
+
+    pub(crate) fn stop_running(&self) {
+        std::mem::take(&mut *lock(&self.era)).cancel();
     }
 
     pub(crate) fn has_lingering(&self) -> bool {

@@ -72,6 +72,7 @@ impl Pass {
         let workdir = self.workdir(request.workdir.as_deref()).await?;
         let (gate, holder) = (self.gate.clone(), self.caller.holder.clone());
         let enclosure = gate.commands.enclosure.get().await;
+        let era = lock(&gate.commands.era).clone();
         let placement = Placement::of(&gate.authority(), &holder, &script, enclosure, request.unsandboxed.is_some());
         let subject = Subject::command(&gate.authority(), script.clone(), text.clone(), &workdir, placement);
         let sandbox = enclosure.sandbox().filter(|_| placement != Placement::Unsandboxed);
@@ -105,6 +106,7 @@ impl Pass {
         let mut watch = Watch {
             gate: gate.clone(),
             cancel: self.cancel.clone(),
+            era,
             aftermath: self.aftermath.clone(),
             timeout: request.timeout.map_or(MAX_TIMEOUT, |timeout| timeout.min(MAX_TIMEOUT)),
             may_linger: request.may_linger,

@@ -40,6 +40,7 @@ pub enum ProcessEvent {
 pub(super) struct Watch {
     pub gate: Arc<Gate>,
     pub cancel: CancellationToken,
+    pub era: CancellationToken,
     pub aftermath: SharedAftermath,
     pub timeout: Duration,
     pub may_linger: bool,
@@ -98,6 +99,7 @@ impl Process {
             tokio::select! {
                 biased;
                 () = self.watch.cancel.cancelled(), if is_running => self.stop(Exit::Interrupted),
+                () = self.watch.era.cancelled(), if is_running => self.stop(Exit::Killed),
                 () = sleep_until(deadline), if is_running => match self.deadline() <= Instant::now() {
                     true => self.stop(Exit::TimedOut),
                     false => tokio::time::sleep(RECHECK).await,
@@ -139,7 +141,9 @@ impl Process {
         }
         watch.visit.iter().for_each(|visit| visit.over.cancel());
         // What does not linger is gone after this, and so cannot write behind the sweep.
-        let leftovers = child.into_leftovers().filter(|_| watch.may_linger && matches!(exit, Exit::Code(_)));
+        let leftovers = child
+            .into_leftovers()
+            .filter(|_| watch.may_linger && !watch.era.is_cancelled() && matches!(exit, Exit::Code(_)));
         let commands = &watch.gate.commands;
         if watch.is_unsandboxed {
             commands.accept_changes();

@@ -1,7 +1,7 @@
 //! `reeve:plugin/ask`.
 
 use reeve_policy::Access;
-use reeve_types::{Choice, Query};
+use reeve_types::{Choice, Query, Response};
 
 use crate::State;
 use crate::bindings::reeve::plugin::ask as wit;
@@ -17,13 +17,21 @@ impl wit::Host for State {
         Ok(added.map_err(|error| error.message))
     }
 
-    async fn questions(&mut self, asked: Vec<wit::Question>) -> wasmtime::Result<Result<Vec<Vec<String>>, String>> {
-        let choice = |wit::Choice { label, description, .. }| Choice { label, description };
-        let query = |wit::Question { text, choices, multiple, .. }| Query {
-            text,
-            choices: choices.into_iter().map(choice).collect(),
-            takes_several: multiple,
-        };
-        Ok(self.pass()?.inquire(asked.into_iter().map(query).collect()).await.map_err(|error| error.message))
+    async fn questions(&mut self, asked: Vec<wit::Question>) -> wasmtime::Result<Result<Vec<wit::Answer>, String>> {
+        let answers = self.pass()?.inquire(asked.into_iter().map(query).collect()).await;
+        let answer = |Response { chosen, words, .. }| wit::Answer { chosen, words, extra: None };
+        Ok(answers.map(|answers| answers.into_iter().map(answer).collect()).map_err(|error| error.message))
     }
+}
+
+fn query(asked: wit::Question) -> Query {
+    let choice = |offered: wit::Choice| {
+        let mut choice = Choice::default();
+        (choice.label, choice.description) = (offered.label, offered.description);
+        choice
+    };
+    let mut query = Query::default();
+    (query.text, query.takes_several) = (asked.text, asked.multiple);
+    query.choices = asked.choices.into_iter().map(choice).collect();
+    query
 }

@@ -15,6 +15,10 @@ use crate::words::t;
 const BAR: &str = "┃ ";
 /// The effect keeps at least this many rows, whatever else must give way.
 const LEAST_ROWS: usize = 3;
+/// In fewer, the choices share a row, and only the one that is selected is spelled out.
+const SHORT_ROWS: usize = 14;
+/// Longer rules are listed after the effect, where they cannot push it out of sight.
+const RULE_CHARACTERS: usize = 50;
 
 struct Choice {
     letter: char,
@@ -35,6 +39,8 @@ pub struct Approval {
     remarks: Vec<Item>,
     effect: Vec<Item>,
     choices: Vec<Choice>,
+    /// There is no room to show the effect, so nothing can be allowed.
+    is_cramped: bool,
     selected: Option<usize>,
     /// What the user is writing, and whether that must be `yes`.
     field: Option<(Editor, bool)>,
@@ -79,9 +85,8 @@ fn describe(Question { proposal, capabilities, .. }: &Question) -> (String, Vec<
     }
 }
 
-fn choices(Question { proposal, rules, needs_typed_yes, .. }: &Question) -> Vec<Choice> {
+fn choices(Question { proposal, rules, needs_typed_yes, .. }: &Question, rule: &str) -> Vec<Choice> {
     let allow = |letter, text, answer| Choice { letter, text, step: Step::Answer(answer) };
-    let rule = flat(&rules.join(", "));
     let mut choices = match proposal {
         Proposal::Folder { may_write, is_for_session, .. } => {
             let span = if *is_for_session { t!("approval.for_session") } else { t!("approval.for_turn") };
@@ -104,6 +109,17 @@ fn choices(Question { proposal, rules, needs_typed_yes, .. }: &Question) -> Vec<
     choices
 }
 
+fn short_name(letter: char) -> String {
+    t!(match letter {
+        'y' => "approval.short_once",
+        's' => "approval.short_session",
+        'a' => "approval.short_always",
+        'r' => "dirs.read",
+        'w' => "dirs.write",
+        _ => "approval.short_deny",
+    })
+}
+
 impl Approval {
     pub fn new(question: &Question, reply: Sender<Answer>) -> Self {
         let (wish, effect) = describe(question);
@@ -117,12 +133,19 @@ impl Approval {
         if !matches!(question.by, Decider::Mode | Decider::Workspace) {
             remarks.push(t!("approval.because", reason = flat(&question.reason)));
         }
+        // The second bar keeps the content from passing for Reeve's own words.
+        let mut effect: Vec<Item> = effect.into_iter().map(|item| item.barred("│ ", DIM)).collect();
+        let mut rule = flat(&question.rules.join(", "));
+        if rule.chars().count() > RULE_CHARACTERS {
+            effect.push(Item::words(t!("approval.rules", rules = rule), DIM));
+            rule = t!("approval.rules_above");
+        }
         Self {
             heading: Item::new([heading], Wrap::Words),
             remarks: remarks.into_iter().map(|remark| Item::words(remark, DIM)).collect(),
-            // The second bar keeps the content from passing for Reeve's own words.
-            effect: effect.into_iter().map(|item| item.barred("│ ", DIM)).collect(),
-            choices: choices(question),
+            effect,
+            choices: choices(question, &rule),
+            is_cramped: false,
             selected: None,
             field: None,
             laid_out: (0, Vec::new()),
@@ -142,6 +165,7 @@ impl Approval {
 
     /// If the letter is an answer, whether it acts without Enter. None that adds a rule or opens a folder for writing does.
     pub fn takes(&self, letter: char) -> Option<bool> {
+        let letter = letter.to_ascii_lowercase();
         self.choices.iter().any(|choice| choice.letter == letter).then_some(matches!(letter, 'y' | 'r' | 'n'))
     }
 
@@ -162,7 +186,10 @@ impl Approval {
             (None, KeyCode::Up) => self.selected = Some(self.selected.map_or(last, |index| index.saturating_sub(1))),
             (None, KeyCode::Down) => self.selected = Some(self.selected.map_or(0, |index| last.min(index + 1))),
             (None, KeyCode::Enter) => self.take(self.selected),
-            (None, code) => self.take(self.choices.iter().position(|choice| code.is_char(choice.letter))),
+            (None, KeyCode::Char(letter)) => {
+                self.take(self.choices.iter().position(|choice| choice.letter.eq_ignore_ascii_case(&letter)))
+            }
+            _ => {}
         }
     }
 
@@ -171,6 +198,7 @@ impl Approval {
     }
 
     fn take(&mut self, choice: Option<usize>) {
+        let choice = choice.filter(|index| !self.is_cramped || matches!(self.choices[*index].step, Step::AskWhy));
         self.selected = choice;
         match choice.map(|index| self.choices[index].step.clone()) {
             Some(Step::Answer(answer)) => self.answer(answer),
@@ -199,12 +227,19 @@ impl Approval {
         if self.laid_out.0 != room {
             self.laid_out = (room, rows(&self.effect, room));
         }
-        let (mut top, bottom) = (self.heading.rows(room), self.controls(room, hold));
+        let (mut top, bottom) = (self.heading.rows(room), self.controls(room, height < SHORT_ROWS, hold));
         let total = self.laid_out.1.len();
+        self.is_cramped = self.field.is_none() && top.len() + total.min(2) + bottom.rows.len() > height;
+        if self.is_cramped {
+            return Pane {
+                rows: Item::words(t!("approval.cramped"), NOTABLE).barred(BAR, NOTABLE).rows(width),
+                cursor: None,
+            };
+        }
         // What is only said of the effect gives way to the effect.
         for remark in &self.remarks {
             let spare = height.saturating_sub(top.len() + bottom.rows.len() + total.min(LEAST_ROWS + 1));
-            top.extend(remark.rows(room).into_iter().take(spare.min(2)));
+            top.extend(remark.rows(room).into_iter().take(spare.min(if height < SHORT_ROWS { 1 } else { 2 })));
         }
         let spare = height.saturating_sub(top.len() + bottom.rows.len());
         self.shown_rows = if total <= spare { total } else { spare.saturating_sub(1).max(1) };
@@ -228,7 +263,7 @@ impl Approval {
         Pane { cursor: pane.cursor.map(|(column, row)| (column + 2, row)), ..pane }
     }
 
-    fn controls(&self, room: usize, hold: Hold) -> Pane {
+    fn controls(&self, room: usize, is_short: bool, hold: Hold) -> Pane {
         let mut pane = Pane::default();
         if let Some((editor, must_be_yes)) = &self.field {
             pane.rows =
@@ -237,23 +272,32 @@ impl Approval {
             pane.add_field(span("› ", NOTABLE), editor.layout(room.saturating_sub(2), |_| None), LEAST_ROWS);
             return pane;
         }
+        let mut brief = Vec::new();
         for (index, Choice { letter, text, .. }) in self.choices.iter().enumerate() {
             let (mark, key, style) = match hold {
-                Hold::Card(held) if held.map_or(self.selected == Some(index), |held| held == *letter) => {
+                Hold::Card(held)
+                    if held.map_or(self.selected == Some(index), |held| held.eq_ignore_ascii_case(letter)) =>
+                {
                     ("›", NOTABLE, STRONG.patch(NOTABLE))
                 }
                 Hold::Card(_) => (" ", NOTABLE, PLAIN),
                 _ => (" ", DIM, DIM),
             };
-            pane.rows.extend(Item::words(text, style).marked(&format!("{mark} {letter}  "), key).rows(room));
+            if is_short {
+                brief.extend([span(format!("{letter} "), key), span(short_name(*letter) + "  ", style)]);
+            }
+            if !is_short || mark != " " {
+                pane.rows.extend(Item::words(text, style).marked(&format!("{mark} {letter}  "), key).rows(room));
+            }
         }
+        pane.rows.splice(..0, is_short.then(|| Item::new(brief, Wrap::Words).rows(room)).into_iter().flatten());
         let hint = match hold {
             Hold::Draft => t!("card.draft_has_keys"),
             Hold::Soon => t!("card.soon"),
             Hold::Card(Some(letter)) if self.takes(letter) == Some(false) => t!("approval.confirm"),
             Hold::Card(_) => t!("approval.keys"),
         };
-        pane.rows.extend(Item::words(hint, DIM).rows(room));
+        pane.rows.extend(Item::new([span(hint, DIM)], if is_short { Wrap::Clip } else { Wrap::Words }).rows(room));
         pane
     }
 

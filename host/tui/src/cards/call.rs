@@ -80,7 +80,7 @@ impl Call {
             (Activity::Command { command }, _) => {
                 self.parts.push(Part::Command { command, output: Output::default(), exit: None })
             }
-            (Activity::Changes { diff }, _) => self.parts.push(Part::Changes(diff::items(&diff))),
+            (Activity::Changes { diff }, _) => self.parts.push(Part::Changes(diff::of_change(&diff))),
             (Activity::Request { method, url }, _) => self.parts.push(Part::Request(format!("{method} {url}"))),
             _ => {}
         }
@@ -119,8 +119,7 @@ impl Call {
         let name = span(if is_untitled { String::new() } else { format!("  {}", self.name) }, DIM);
         let heading = Item::new([span(title, STRONG), name], Wrap::Words).marked(mark, style);
         let has_effects = self.parts.iter().any(|part| matches!(part, Part::Command { .. } | Part::Changes(_)));
-        let has_failed_command =
-            self.parts.iter().any(|part| matches!(part, Part::Command { exit, .. } if *exit != Some(Some(0))));
+        let is_refused = self.parts.iter().any(|part| matches!(part, Part::Refusal(_)));
         let result = Output::of(result);
 
         let body = |is_whole: bool| {
@@ -130,14 +129,14 @@ impl Call {
                 .iter()
                 .filter(|(_, value)| is_whole || !tells(title, value.rsplit('/').next().unwrap_or(value)));
             let untold: Vec<String> = untold.map(|(name, value)| format!("{name}: {value}")).collect();
-            if !has_effects && !self.has_asked && !untold.is_empty() {
+            if (is_whole || !is_refused) && !has_effects && !self.has_asked && !untold.is_empty() {
                 body.push(Item::new([span(untold.join(", "), DIM)], if is_whole { Wrap::Words } else { Wrap::Clip }));
             }
             let skipped = if is_whole { 0 } else { self.parts.len().saturating_sub(SHOWN_PARTS) };
             body.extend((skipped > 0).then(|| Item::words(t!("call.earlier_effects", n = skipped), DIM)));
             body.extend(self.parts[skipped..].iter().flat_map(|part| part.items(title, is_whole)));
             let shown = match () {
-                () if has_failed_command || (has_effects && !is_error) => 0,
+                () if self.has_failed() || (has_effects && !is_error) => 0,
                 () if is_whole || self.has_asked => usize::MAX,
                 () if is_error => FAILED_OUTPUT_LINES,
                 () if result.len() <= RESULT_LINES || is_untitled => RESULT_LINES,
@@ -155,10 +154,14 @@ impl Call {
         [folded, if has_more { whole } else { Vec::new() }]
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Command { exit, .. } if *exit != Some(Some(0))))
+    }
+
     /// For the user's own command: its card, and what the model may be told.
     pub fn finished_own(&self) -> (Vec<Item>, String) {
         let Some(Part::Command { command, output, exit }) = self.parts.last() else { return Default::default() };
-        let heading = Item::new([span(command, STRONG)], Wrap::Letters).marked("! ", NOTABLE);
+        let heading = Item::new([span(command.replace('\n', " ↵ "), STRONG)], Wrap::Letters).marked("! ", NOTABLE);
         let mut body = output.items(usize::MAX, PLAIN, Wrap::Letters);
         body.extend((*exit != Some(Some(0))).then(|| ending(exit.flatten())));
         let outcome = exit.flatten().map_or("interrupted".into(), |code| format!("exit code {code}"));

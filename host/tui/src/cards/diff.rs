@@ -22,6 +22,11 @@ impl Side {
     }
 }
 
+/// For a change that has been made: nothing in it is hidden, but for the CR of each CRLF.
+pub fn of_change(diff: &str) -> Vec<Item> {
+    items(&reeve_types::text::spelled_out(&diff.replace("\r\n", "\n")))
+}
+
 /// Hunks are counted, so that a line which reads like a heading is not taken for one.
 pub fn items(diff: &str) -> Vec<Item> {
     let (mut items, mut sides, mut old_name, mut is_first_hunk) = (Vec::new(), [Side::default(); 2], "", true);

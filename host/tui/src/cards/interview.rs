@@ -1,7 +1,7 @@
 //! The card of a tool's own questions. Its frame, colour and keys are none of an approval's.
 
 use crossterm::event::{KeyCode, KeyEvent};
-use reeve_engine::{Inquiry, Query};
+use reeve_engine::{Inquiry, Query, Response};
 use tokio::sync::oneshot::Sender;
 
 use super::Hold;
@@ -15,16 +15,16 @@ const FIELD_ROWS: usize = 3;
 
 pub struct Interview {
     inquiry: Inquiry,
-    answers: Vec<Vec<String>>,
+    answers: Vec<Response>,
     /// Indexes of the present query's choices.
     marked: Vec<usize>,
     pointed: Option<usize>,
     own: Editor,
-    reply: Option<Sender<Vec<Vec<String>>>>,
+    reply: Option<Sender<Vec<Response>>>,
 }
 
 impl Interview {
-    pub fn new(inquiry: Inquiry, reply: Sender<Vec<Vec<String>>>) -> Self {
+    pub fn new(inquiry: Inquiry, reply: Sender<Vec<Response>>) -> Self {
         Self {
             inquiry,
             answers: Vec::new(),
@@ -85,9 +85,10 @@ impl Interview {
         chosen.extend(self.pointed.filter(|_| chosen.is_empty()));
         chosen.sort_unstable();
         chosen.dedup();
-        let answer: Vec<String> =
-            chosen.iter().map(|index| self.query().choices[*index].label.clone()).chain(own).collect();
-        if answer.is_empty() {
+        let mut answer = Response::default();
+        answer.chosen = chosen.iter().map(|index| self.query().choices[*index].label.clone()).collect();
+        answer.words = own;
+        if answer.chosen.is_empty() && answer.words.is_none() {
             return;
         }
         self.answers.push(answer);

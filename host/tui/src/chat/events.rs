@@ -22,6 +22,8 @@ const PROMPT_BYTES: usize = 4000;
 pub struct Live {
     /// The end of the reply, rendered and as its source.
     pub tail: [Vec<Item>; 2],
+    /// In each form, how much of the first unsettled line is in the transcript already.
+    printed_bytes: [usize; 2],
     pub reasoning: Option<(String, Instant)>,
     pub calls: Vec<Call>,
 }
@@ -89,11 +91,30 @@ impl Chat {
         }
     }
 
-    pub(super) fn instalment(&mut self, Instalment { settled, tail, codes }: Instalment) {
+    pub(super) fn instalment(&mut self, Instalment { mut settled, mut tail, codes }: Instalment) {
         self.end_reasoning();
+        for ((settled, tail), printed) in settled.iter_mut().zip(&mut tail).zip(&mut self.live.printed_bytes) {
+            settled.iter_mut().chain(tail).take(1).for_each(|first| drop(first.split_off_start(*printed)));
+            if !settled.is_empty() {
+                *printed = 0;
+            }
+        }
         self.transcript.extend_reply(settled);
         self.live.tail = tail;
         self.codes.extend(codes);
+    }
+
+    /// A long line is printed as it grows. Rows that are still redrawn could be pushed into the scrollback by a resize.
+    pub(super) fn print_steady_rows(&mut self, width: usize) {
+        let form = usize::from(self.transcript.is_unfolded(Kind::Reply));
+        if let [line] = &mut self.live.tail[form][..]
+            && let bytes @ 1.. = line.steady_bytes(width, form == 0)
+        {
+            let mut forms: [Vec<Item>; 2] = Default::default();
+            forms[form].push(line.split_off_start(bytes));
+            self.live.printed_bytes[form] += bytes;
+            self.transcript.extend_reply(forms);
+        }
     }
 
     pub(super) fn show_prompt(&mut self, text: &str) {

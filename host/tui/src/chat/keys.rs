@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{Chat, Errand, Manner, mentions};
 use crate::cards::{Card, Hold, Route};
+use crate::commands::Meaning;
 use crate::composer::{Draft, control};
 use crate::picker::{Choice, Picker};
 use crate::transcript::Kind;
@@ -36,6 +37,7 @@ impl Chat {
             _ if self.complete(key) => {}
             _ => self.composer_key(key),
         }
+        self.send_queued();
     }
 
     pub fn paste(&mut self, text: &str) {
@@ -128,7 +130,13 @@ impl Chat {
     }
 
     fn composer_key(&mut self, key: KeyEvent) {
+        let cursor = self.composer.editor.cursor();
         match (key.code, control(key)) {
+            (KeyCode::Enter, _)
+                if self.composer.editor.text()[..cursor].ends_with('\\') && !self.composer.typed().starts_with('!') =>
+            {
+                self.composer.editor.replace(cursor - 1..cursor, "\n");
+            }
             (KeyCode::Enter, _) if key.modifiers.is_empty() => {
                 let draft = self.take_draft();
                 self.submit(draft);
@@ -139,7 +147,8 @@ impl Chat {
                 self.queue.push_back(draft);
             }
             (KeyCode::Up, _) if key.modifiers == KeyModifiers::ALT => {
-                self.queue.pop_back().iter().for_each(|draft| self.composer.restore(draft));
+                let last = self.queue.pop_back_if(|last| last.is_message() || self.composer.is_empty());
+                last.iter().for_each(|draft| self.composer.restore(draft));
             }
             (KeyCode::Esc, _) if self.work.is_some() => self.stop(),
             (KeyCode::Esc, _) => self.errands.push(Errand::Follow),
@@ -162,9 +171,10 @@ impl Chat {
 
     /// As in a shell, a space at the start keeps it out of the history. A setting may be a secret.
     fn remember(&mut self, draft: &Draft) {
+        let is_setting = matches!(commands::meaning(&draft.typed()), Meaning::Command { name, rest } if name.eq_ignore_ascii_case("config") && !rest.is_empty());
         if !draft.text.starts_with(' ')
-            && !draft.text.starts_with("/config ")
-            && let Err(error) = self.composer.history.add(&self.controls.without_keys(&draft.prompt()))
+            && !is_setting
+            && let Err(error) = self.composer.history.add(&self.controls.without_keys(&draft.as_text()))
         {
             self.transcript.warn(&t!("history.unsaved", error = error));
         }

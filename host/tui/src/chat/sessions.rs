@@ -63,6 +63,11 @@ impl Chat {
 
     /// The present session stays if the other cannot be opened.
     pub fn switch_session(&mut self, choice: SessionChoice) -> Outcome {
+        self.idle_session()?;
+        // A recording is of one session.
+        if let Some(folder) = &mut self.launch.options.record {
+            folder.push("next");
+        }
         let opened = self.launch.load().and_then(|config| open(&self.launch, config, choice, self.choices.mode));
         let session = opened.map_err(|error| error.to_string())?;
         self.how_to_resume().iter().for_each(|hint| self.transcript.note(hint));

@@ -1,5 +1,6 @@
 //! Sending: turns, steering, the queue, and the user's own commands.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use reeve_engine::{
@@ -56,8 +57,18 @@ impl Chat {
             draft.chips().for_each(|chip| self.composer.attach(chip.clone()));
         }
         let outcome = match meaning {
+            // It may well have been meant as a message.
+            Meaning::Command { name, rest }
+                if !rest.is_empty()
+                    && let Err(problem) = commands::find(name) =>
+            {
+                self.give_back(&Draft::of(&typed));
+                Err(problem)
+            }
             Meaning::Command { name, rest } => {
-                self.transcript.set_cause(self.has_screen().then(|| format!("/{name}")));
+                // A setting may be a secret.
+                let shown = if name.eq_ignore_ascii_case("config") { "/config" } else { typed.trim() };
+                self.transcript.set_cause(self.has_screen().then(|| self.controls.without_keys(shown)));
                 commands::run(self, name, rest)
             }
             Meaning::Shell { .. } if self.work.is_some() => {
@@ -158,10 +169,29 @@ impl Chat {
         self.completion.forget_files();
         work.steered.into_iter().rev().for_each(|(draft, _)| self.queue.push_front(draft));
         if (!went_well || work.cancel.is_cancelled()) && !self.queue.is_empty() {
-            std::mem::take(&mut self.queue).iter().rev().for_each(|draft| self.give_back(draft));
-            self.transcript.note(&t!("turn.given_back"));
+            if self.has_screen() && self.take_back_messages() {
+                self.transcript.note(&t!("turn.given_back"));
+            }
+            for command in std::mem::take(&mut self.queue) {
+                self.transcript.note(&t!("turn.not_run", command = self.controls.without_keys(&command.shown())));
+            }
         }
+        self.send_queued();
+    }
+
+    /// Moves the queue's messages to the draft, and says whether there were any. A command
+    /// stays, as it would take the lines after it for its own.
+    pub fn take_back_messages(&mut self) -> bool {
+        let (messages, commands): (VecDeque<_>, _) = self.queue.drain(..).partition(Draft::is_message);
+        self.queue = commands;
+        messages.iter().rev().for_each(|draft| self.composer.restore(draft));
+        !messages.is_empty()
+    }
+
+    /// What is picked may need the session, so the queue waits for that.
+    pub(super) fn send_queued(&mut self) {
         while self.work.is_none()
+            && self.picker.is_none()
             && self.ending.is_none()
             && let Some(next) = self.queue.pop_front()
         {
@@ -180,13 +210,11 @@ impl Chat {
         let mut call = Call::new(OWN_CALL.into(), "", &serde_json::Value::Null);
         call.note(Activity::Command { command: self.controls.without_keys(script) });
         self.live.calls.push(call);
-        let shell = std::env::var("SHELL").ok().filter(|shell| !shell.is_empty()).unwrap_or("sh".into());
-        let (argv, controls, post) =
-            ([shell, "-c".into(), script.into()], self.controls.clone(), self.in_order.clone());
+        let (script, controls, post) = (script.to_owned(), self.controls.clone(), self.in_order.clone());
         let (cancel, events) = (self.work.insert(Work::new(None)).cancel.clone(), post.clone());
         tokio::spawn(async move {
             let report = move |activity| events.send(Message::Event(Event::Activity { id: OWN_CALL.into(), activity }));
-            let ran = controls.run_own((&argv, &argv[2]), report, cancel).await;
+            let ran = controls.run_own(&script, report, cancel).await;
             drop(controls);
             post.then(move |chat| chat.conclude_own(ran.map_err(|error| error.to_string()), is_attached));
         });
@@ -204,6 +232,7 @@ impl Chat {
                 self.composer.attach(Chip { label, content });
             }
         }
+        self.has_failed = self.live.call(OWN_CALL).is_some_and(|call| call.has_failed());
         self.end_live();
         self.go_on(outcome.is_ok());
         self.report(outcome);

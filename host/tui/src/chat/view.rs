@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use ratatui::style::Modifier;
 use reeve_engine::Mode;
 
-use super::Chat;
 use super::events::reasoning_items;
+use super::{Chat, Manner};
 use crate::cards::Hold;
 use crate::look::{ACCENT, BAD, DIM, NOTABLE, PLAIN};
 use crate::screen::{Pane, View};
@@ -20,6 +20,8 @@ const REASONING_ROWS: usize = 3;
 /// More than fills a screen.
 const REASONING_BYTES: usize = 8 << 10;
 const WAITING_ROWS: usize = 3;
+/// With fewer, a card gets the rows of the status line and of the gaps.
+const ROOMY_ROWS: usize = 19;
 const SEPARATOR: &str = " · ";
 /// The share of the context from which it is shown as a warning.
 const CROWDED_PERCENT: u64 = 80;
@@ -45,8 +47,10 @@ impl Chat {
         }
         self.update_completion();
         let has_card = self.card().is_some();
-        let mut bottom = self.composer_pane(width, if has_card { height / 6 } else { height / 2 });
+        let mut bottom = Pane { rows: if has_card { self.waiting(width, 1) } else { Vec::new() }, cursor: None };
+        bottom.append(self.composer_pane(width, if has_card { height / 6 } else { height / 2 }));
         match self.completion.list.choices.is_empty() {
+            true if has_card && height < ROOMY_ROWS => {}
             true => bottom.rows.extend(self.status(width)),
             false => bottom.rows.extend(self.completion.list.rows(width, height / 3)),
         }
@@ -55,14 +59,22 @@ impl Chat {
         if let Some(card) = self.cards.front_mut() {
             self.focus.note_shown();
             let hold = self.focus.hold(card, !self.composer.is_empty(), Instant::now());
-            pane.append(card.pane(width, height.saturating_sub(bottom.rows.len() + 2), hold));
-            pane.rows.push(Row::default());
+            let gap = Vec::from_iter((height >= ROOMY_ROWS).then(Row::default));
+            pane.rows.clone_from(&gap);
+            pane.append(card.pane(width, height.saturating_sub(bottom.rows.len() + 2 * gap.len()), hold));
+            pane.rows.extend(gap);
             bottom.cursor.take_if(|_| matches!(hold, Hold::Card(_)));
         } else {
             pane.rows.extend(self.activity(width));
         }
         pane.append(bottom);
-        let live = if has_card { Vec::new() } else { self.live_rows(width, height.saturating_sub(pane.rows.len())) };
+        let mut room = if has_card { 0 } else { height.saturating_sub(pane.rows.len()) };
+        if self.manner == Manner::Inline {
+            self.print_steady_rows(width);
+            // It must still fit on the screen when a narrower terminal has rewrapped it.
+            room = room.min(height / 3 + 1);
+        }
+        let live = self.live_rows(width, room);
         View { live, pane }
     }
 
@@ -95,14 +107,20 @@ impl Chat {
         };
         let hint = t!("activity.hint", time = words::duration(work.started.elapsed()));
         let mut rows = vec![clipped([span(format!("{} {doing}", self.spinner()), ACCENT), span(hint, DIM)], width)];
-        let steered = work.steered.iter().map(|(draft, _)| t!("activity.steering", text = draft.shown()));
-        let waiting: Vec<String> =
-            steered.chain(self.queue.iter().map(|draft| t!("activity.queued", text = draft.shown()))).collect();
-        let more = waiting.len().saturating_sub(WAITING_ROWS);
-        let lines = waiting.into_iter().take(WAITING_ROWS).chain((more > 0).then(|| t!("activity.more", n = more)));
-        rows.extend(lines.map(|line| clipped([span(format!("  ↳ {line}"), DIM)], width)));
+        rows.extend(self.waiting(width, WAITING_ROWS));
         rows.push(Row::default());
         rows
+    }
+
+    fn waiting(&self, width: usize, most: usize) -> Vec<Row> {
+        let steering = if self.cards.is_empty() { "activity.steering" } else { "activity.after_answer" };
+        let steered =
+            self.work.iter().flat_map(|work| &work.steered).map(|(draft, _)| t!(steering, text = draft.shown()));
+        let all: Vec<String> =
+            steered.chain(self.queue.iter().map(|draft| t!("activity.queued", text = draft.shown()))).collect();
+        let more = all.len().saturating_sub(most);
+        let lines = all.into_iter().take(most).chain((more > 0).then(|| t!("activity.more", n = more)));
+        lines.map(|line| clipped([span(format!("  ↳ {line}"), DIM)], width)).collect()
     }
 
     fn composer_pane(&mut self, width: usize, height: usize) -> Pane {

@@ -18,7 +18,11 @@ const MODES: [(Mode, &str); 4] = [
 ];
 
 pub fn describe(mode: Mode) -> String {
-    MODES.iter().filter(|known| known.0 == mode).map(|known| format!("{mode}: {}", t!(known.1))).collect()
+    MODES
+        .iter()
+        .filter(|known| known.0 == mode)
+        .map(|known| t!("mode.described", mode = mode, meaning = t!(known.1)))
+        .collect()
 }
 
 pub fn permissions(chat: &mut Chat, mode: &str) -> Outcome {
@@ -78,8 +82,15 @@ pub fn dirs(chat: &mut Chat, _: &str) -> Outcome {
     let authority = chat.controls.authority();
     // One for a turn is dropped only when the next begins.
     let folders = authority.folders.iter().filter(|folder| folder.kind != FolderKind::ForTurn || chat.work.is_some());
-    let rows =
-        folders.map(|folder| [folder.path.display().to_string(), access(folder.is_writable), folder.source.clone()]);
+    let rows = folders.map(|folder| {
+        let source = match folder.kind {
+            FolderKind::Workspace => t!("dirs.workspace"),
+            FolderKind::Dependencies => t!("dirs.dependencies"),
+            FolderKind::Skills => t!("dirs.skills"),
+            FolderKind::Added | FolderKind::ForTurn => folder.source.clone(),
+        };
+        [folder.path.display().to_string(), access(folder.is_writable), source]
+    });
     let table = Item::columns([PLAIN, PLAIN, DIM], rows);
     chat.transcript.answer(vec![table]);
     Ok(())

@@ -65,7 +65,7 @@ pub fn queue(chat: &mut Chat, what: &str) -> Outcome {
     match what {
         "" => {}
         "clear" => chat.queue.clear(),
-        "edit" => std::mem::take(&mut chat.queue).iter().rev().for_each(|draft| chat.composer.restore(draft)),
+        "edit" => _ = chat.take_back_messages(),
         number => {
             let index = number
                 .parse::<usize>()

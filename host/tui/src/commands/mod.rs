@@ -27,7 +27,7 @@ pub struct Command {
 enum Needs {
     Nothing,
     /// Given during a turn, it waits for the end of that.
-    Session,
+    Idle,
     Screen,
 }
 
@@ -43,19 +43,19 @@ const fn command(
 pub const COMMANDS: &[Command] = &[
     command("help", "[COMMAND]", Needs::Nothing, help::help),
     command("status", "", Needs::Nothing, show::status),
-    command("model", "[PROVIDER/MODEL] [EFFORT]", Needs::Session, models::model),
+    command("model", "[PROVIDER/MODEL] [EFFORT]", Needs::Idle, models::model),
     command("permissions", "[read-only|ask|auto|allow]", Needs::Nothing, access::permissions),
     command("plugins", "[NAME [grant|revoke [CAPABILITY]]]", Needs::Nothing, plugins::plugins),
-    command("tools", "", Needs::Session, plugins::tools),
+    command("tools", "", Needs::Idle, plugins::tools),
     command("config", "[KEY [VALUE]]", Needs::Nothing, settings::config),
-    command("new", "", Needs::Session, session::new),
+    command("new", "", Needs::Idle, session::new),
     command("clear", "", Needs::Screen, show::clear),
-    command("sessions", "", Needs::Session, session::resume),
-    command("resume", "[ID|latest]", Needs::Session, session::resume),
-    command("rename", "TITLE", Needs::Session, session::rename),
+    command("sessions", "", Needs::Idle, session::resume),
+    command("resume", "[ID|latest]", Needs::Idle, session::resume),
+    command("rename", "TITLE", Needs::Idle, session::rename),
     command("diff", "[staged]", Needs::Nothing, show::diff),
     command("checkpoints", "", Needs::Nothing, session::checkpoints),
-    command("undo", "[N] [--force]", Needs::Session, session::undo),
+    command("undo", "[N] [--force]", Needs::Idle, session::undo),
     command("add-dir", "DIR[:ro|:rw]", Needs::Nothing, access::add_dir),
     command("dirs", "", Needs::Nothing, access::dirs),
     command("rm-dir", "DIR", Needs::Nothing, access::rm_dir),
@@ -67,7 +67,7 @@ pub const COMMANDS: &[Command] = &[
     command("code", "[N]", Needs::Nothing, show::code),
     command("copy", "[N]", Needs::Screen, show::copy),
     command("raw", "", Needs::Nothing, show::raw),
-    command("markdown", "[on|off]", Needs::Nothing, settings::markdown),
+    command("markdown", "[on|off]", Needs::Idle, settings::markdown),
     command("usage", "", Needs::Nothing, show::usage),
     command("exit", "", Needs::Nothing, session::exit),
 ];
@@ -89,9 +89,9 @@ pub enum Meaning<'a> {
     Message,
 }
 
-/// A message may begin with a path. One that begins with a space is never anything else.
+/// A message may begin with a path, or with an image in Markdown. One that begins with a space is never anything else.
 pub fn meaning(text: &str) -> Meaning<'_> {
-    if let Some(script) = text.strip_prefix('!') {
+    if let Some(script) = text.strip_prefix('!').filter(|_| !text.starts_with("![")) {
         return Meaning::Shell {
             script: script.strip_prefix('!').unwrap_or(script).trim(),
             is_attached: script.starts_with('!'),
@@ -109,7 +109,7 @@ pub fn meaning(text: &str) -> Meaning<'_> {
     }
 }
 
-fn find(name: &str) -> Result<&'static Command, String> {
+pub fn find(name: &str) -> Result<&'static Command, String> {
     let name = match &*name.to_lowercase() {
         "quit" => "exit".into(),
         "?" => "help".into(),
@@ -130,7 +130,7 @@ pub fn run(chat: &mut Chat, name: &str, rest: &str) -> Outcome {
         _ if command.arguments.is_empty() && !rest.is_empty() => Err(misused(name)),
         _ if rest.is_empty() && command.arguments.starts_with(char::is_alphabetic) => Err(misused(name)),
         Needs::Screen if !chat.has_screen() => Err(t!("command.needs_screen", name = command.name)),
-        Needs::Session if chat.work.is_some() => {
+        Needs::Idle if chat.work.is_some() => {
             chat.queue.push_back(crate::composer::Draft::of(format!("/{} {rest}", command.name).trim_end()));
             Ok(())
         }

@@ -41,7 +41,9 @@ pub fn resume(chat: &mut Chat, name: &str) -> Outcome {
             let choices: Vec<Choice> = all()?.iter().map(choice).collect();
             match choices.is_empty() {
                 true => chat.transcript.say(&t!("session.none")),
-                false => chat.pick(Picker::new(t!("session.title"), choices), resume),
+                false => {
+                    chat.pick(Picker::new(t!("session.title"), choices), |chat, id| super::run(chat, "resume", id))
+                }
             }
             return Ok(());
         }
@@ -116,5 +118,6 @@ fn describe(undone: &Undone) -> Vec<Item> {
     let lines = lists.into_iter().flat_map(|(key, list, style)| {
         list.iter().map(move |what| Item::words(t!(key, what = one_line(what, 200)), style).marked("  ", PLAIN))
     });
-    [Item::words(t!("undo.done", n = undone.turns), PLAIN)].into_iter().chain(lines).collect()
+    let outcome = if undone.restored.is_empty() && undone.removed.is_empty() { "undo.unchanged" } else { "undo.done" };
+    [Item::words(t!(outcome, n = undone.turns), PLAIN)].into_iter().chain(lines).collect()
 }

@@ -1,12 +1,9 @@
 //! The commands that only show.
 
-use std::io::Read;
-use std::sync::{Arc, OnceLock};
-
+use reeve_engine::Sessions;
 use reeve_engine::admin::{Controls, Spent};
-use reeve_engine::{Activity, CancellationToken, Sessions};
 use reeve_types::Entry;
-use reeve_types::text::{for_terminal, lenient};
+use reeve_types::text::for_terminal;
 
 use super::{access, facts, misused, told};
 use crate::cards::diff;
@@ -17,21 +14,7 @@ use crate::markdown::Code;
 use crate::text::{Item, Wrap, lines};
 use crate::words::{self, t};
 
-const DIFF_BYTES: u64 = 2 << 20;
-/// Takes the file to write and any `staged`. No program that the repository names for diffs is run.
-const GIT_DIFF: &str = r#"
-exec >"$1" 2>&1
-export GIT_OPTIONAL_LOCKS=0
-plain() { git -c core.fsmonitor=false -c core.quotePath=false "$@"; }
-changes() { plain diff --no-color --no-ext-diff --no-textconv --no-prefix "$@"; }
-plain rev-parse --git-dir >/dev/null || exit
-if [ -n "$2" ]; then changes --cached; exit; fi
-changes || exit
-plain ls-files --others --exclude-standard | while IFS= read -r file; do
-  if [ "$((count += 1))" -le 200 ] && [ -f "$file" ]; then changes --no-index -- /dev/null "$file"; else printf '+++ %s\n' "$file"; fi
-done
-exit 0
-"#;
+const DIFF_BYTES: usize = 2 << 20;
 
 pub fn clear(chat: &mut Chat, _: &str) -> Outcome {
     chat.transcript.clear();
@@ -102,31 +85,16 @@ pub fn diff(chat: &mut Chat, which: &str) -> Outcome {
 }
 
 async fn git_diff(controls: Controls, is_staged: bool) -> Result<Vec<Item>, String> {
-    let (file, exit) = (tempfile::NamedTempFile::new().map_err(told)?, Arc::new(OnceLock::new()));
-    let argv = ["sh", "-c", GIT_DIFF, "sh", &file.path().to_string_lossy(), if is_staged { "staged" } else { "" }]
-        .map(String::from);
-    let noted = exit.clone();
-    let note = move |activity| {
-        if let Activity::Exit { code } = activity {
-            noted.get_or_init(|| code);
-        }
-    };
-    let shown = if is_staged { "git diff --cached" } else { "git diff" };
-    controls.run_own((&argv, shown), note, CancellationToken::new()).await.map_err(told)?;
-    let mut bytes = Vec::new();
-    file.take(DIFF_BYTES).read_to_end(&mut bytes).map_err(told)?;
-    let text = controls.without_keys(&lenient(&bytes));
-    if exit.get() != Some(&Some(0)) {
-        return Err(t!("diff.failed", problem = text.trim()));
-    }
+    let text =
+        controls.git_diff(is_staged, DIFF_BYTES).await.map_err(|problem| t!("diff.failed", problem = problem))?;
     // No line of a hunk begins so, and the names that follow say as much.
     let is_noise = |line: &&str| {
         ["diff --git ", "index ", "new file mode 100644", "deleted file mode "]
             .iter()
             .any(|start| line.starts_with(start))
     };
-    let mut items = diff::items(&text.split_inclusive('\n').filter(|line| !is_noise(line)).collect::<String>());
-    items.extend((bytes.len() as u64 == DIFF_BYTES).then(|| Item::words(t!("diff.cut"), DIM)));
+    let mut items = diff::of_change(&text.split_inclusive('\n').filter(|line| !is_noise(line)).collect::<String>());
+    items.extend((text.len() > DIFF_BYTES).then(|| Item::words(t!("diff.cut"), DIM)));
     Ok(items)
 }
 

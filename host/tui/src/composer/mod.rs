@@ -42,12 +42,7 @@ impl Composer {
 
     /// What has been typed, without the chips.
     pub fn typed(&self) -> String {
-        let text = self.editor.text();
-        if text.starts_with(is_chip) {
-            text.replace(is_chip, "").trim_start().into()
-        } else {
-            text.replace(is_chip, "")
-        }
+        draft::typed(self.editor.text(), &self.chips)
     }
 
     pub fn take(&mut self) -> Draft {
@@ -72,7 +67,9 @@ impl Composer {
         let text = clean(text);
         let lines = text.lines().count();
         if (lines <= PASTE_LINES && text.len() <= PASTE_BYTES) || self.typed().starts_with('!') {
-            return self.editor.insert(&text);
+            // Only a `!` that is typed makes pasted lines a script.
+            let guard = if self.is_empty() && lines > 1 && text.starts_with('!') { " " } else { "" };
+            return self.editor.insert(&[guard, &text].concat());
         }
         let label = if lines > 1 { t!("chip.lines", n = lines) } else { t!("chip.letters", n = text.chars().count()) };
         let letter = self.adopt(Chip { label, content: Content::Paste(text) });

@@ -1,6 +1,7 @@
 //! Markdown as items. Each line of the source is one item, so that more text changes only the last few.
 
 mod highlight;
+mod intent;
 mod stream;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::Span;
 
 use self::highlight::Highlighter;
+use self::intent::{disguised, is_literal, undisguised};
 pub use self::stream::{Instalment, Stream};
 use crate::look::{ACCENT, DIM, LINK, PLAIN, STRONG};
 use crate::text::{Item, Spans, Table, Wrap, span};
@@ -67,9 +69,12 @@ struct Renderer<'a> {
     links: Vec<(String, usize)>,
     code: Option<Code>,
     table: Table,
+    /// Where in the source the last cell ended.
+    cell_end: usize,
 }
 
 fn render(source: &str, highlighter: &mut Highlighter, codes_before: usize, is_after_block: bool) -> Rendered {
+    let source = &disguised(source);
     let (out, line, styles, margins, lists, links, code, table) = Default::default();
     let mut renderer = Renderer {
         source,
@@ -84,14 +89,13 @@ fn render(source: &str, highlighter: &mut Highlighter, codes_before: usize, is_a
         links,
         code,
         table,
+        cell_end: 0,
     };
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let (mut depth, mut end) = (0_usize, 0);
+    let mut depth = 0_usize;
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         if depth == 0 {
-            renderer.definitions(end..range.start);
             renderer.begin_top_block(range.start);
-            end = range.end;
         }
         match event {
             Event::Start(_) => depth += 1,
@@ -100,7 +104,6 @@ fn render(source: &str, highlighter: &mut Highlighter, codes_before: usize, is_a
         }
         renderer.event(event, range);
     }
-    renderer.definitions(end..source.len());
     renderer.out
 }
 
@@ -116,21 +119,12 @@ impl Renderer<'_> {
         self.out.items.extend(std::mem::replace(&mut self.is_after_block, true).then(Item::blank));
     }
 
-    /// The parser skips link definitions, which may come after their links have been printed.
-    fn definitions(&mut self, gap: Range<usize>) {
-        let gap = self.source.get(gap).unwrap_or_default().trim();
-        if !gap.is_empty() {
-            self.out.items.extend(std::mem::replace(&mut self.is_after_block, true).then(Item::blank));
-            self.out.items.extend(crate::text::lines(gap, DIM, Wrap::Words));
-        }
-    }
-
     fn event(&mut self, event: Event<'_>, range: Range<usize>) {
         match event {
             Event::Start(tag) => self.start(tag, range),
             Event::End(tag) => self.end(tag, range),
             Event::Text(text) => match &mut self.code {
-                Some(code) => code.text += &text,
+                Some(code) => code.text += &undisguised(&text),
                 None => self.write(&text, PLAIN),
             },
             Event::Code(text) => self.write(&text, ACCENT),
@@ -155,6 +149,10 @@ impl Renderer<'_> {
 
     fn start(&mut self, tag: Tag<'_>, range: Range<usize>) {
         match tag {
+            Tag::Emphasis | Tag::Strong if is_literal(self.source, &range) => {
+                self.write(&self.source[range][..1 + usize::from(tag == Tag::Strong)], PLAIN);
+                self.styles.push(PLAIN);
+            }
             Tag::Emphasis => self.styles.push(PLAIN.add_modifier(Modifier::ITALIC)),
             Tag::Strong => self.styles.push(STRONG),
             Tag::Strikethrough => self.styles.push(PLAIN.add_modifier(Modifier::CROSSED_OUT)),
@@ -191,7 +189,7 @@ impl Renderer<'_> {
             }
             Tag::CodeBlock(kind) => {
                 let info = if let CodeBlockKind::Fenced(info) = &kind { info } else { "" };
-                let language = info.split([' ', ',', ':', '{']).next().unwrap_or_default().to_lowercase();
+                let language = undisguised(info).split([' ', ',', ':', '{']).next().unwrap_or_default().to_lowercase();
                 self.code = Some(Code { language, text: String::new() });
             }
             Tag::Table(alignments) => {
@@ -226,6 +224,10 @@ impl Renderer<'_> {
 
     fn end(&mut self, tag: TagEnd, range: Range<usize>) {
         match tag {
+            TagEnd::Emphasis | TagEnd::Strong if is_literal(self.source, &range) => {
+                self.styles.pop();
+                self.write(&self.source[range][..1 + usize::from(tag == TagEnd::Strong)], PLAIN);
+            }
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::TableHead => drop(self.styles.pop()),
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
@@ -236,7 +238,16 @@ impl Renderer<'_> {
                     self.write(&format!(" ({address})"), DIM);
                 }
             }
+            // The parser drops the cells that the heading lacks, which a `|` in some code makes.
+            TagEnd::TableRow => {
+                let surplus =
+                    self.source.get(self.cell_end..range.end).unwrap_or_default().trim().trim_end_matches('|');
+                let last = self.table.cells.last_mut().and_then(|row| row.last_mut()).filter(|_| !surplus.is_empty());
+                last.into_iter()
+                    .for_each(|cell| cell.push(span(format!(" {}", undisguised(surplus.trim_end())), PLAIN)));
+            }
             TagEnd::TableCell => {
+                self.cell_end = range.end;
                 let cell = std::mem::take(&mut self.line);
                 self.table.cells.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
             }
@@ -284,7 +295,7 @@ impl Renderer<'_> {
 
     fn write(&mut self, text: &str, style: Style) {
         let around = self.styles.iter().take(MAX_DEPTH).fold(PLAIN, |all, style| all.patch(*style));
-        self.line.push(span(text, around.patch(style)));
+        self.line.push(span(undisguised(text), around.patch(style)));
     }
 
     fn end_line(&mut self) {

@@ -54,14 +54,23 @@ impl Stream {
         let mut rendered = render(&self.pending, &mut self.highlighter, self.codes, self.is_after_block);
         let [offset, items, codes] = rendered.boundary;
         if self.pending.len() - offset > MAX_BLOCK_BYTES && !rendered.ends_in_code {
-            let heading = rendered.table_heading.map(|heading| self.pending[heading].to_owned());
+            let heading = rendered.table_heading.filter(|heading| heading.len() < MAX_BLOCK_BYTES / 8);
+            let heading = heading.map(|heading| self.pending[heading].to_owned());
             let rest = self.pending.split_off(offset + cut(&self.pending[offset..]));
             self.settle_all(&mut next);
-            (self.pending, self.is_after_block) = (heading.clone().unwrap_or_default() + &rest, heading.is_some());
+            // Without an item to belong to, which is not shown, indented lines would be code.
+            let parent = (heading.is_none() && rest.starts_with([' ', '\t'])).then(|| "- # …\n".to_owned());
+            (self.settled, self.is_after_block) = (self.settled + parent.iter().len(), heading.is_some());
+            self.pending = heading.or(parent).unwrap_or_default() + &rest;
             next.tail[0] = render(&self.pending, &mut self.highlighter, self.codes, self.is_after_block).items;
             next.tail[0].drain(..self.settled.min(next.tail[0].len()));
         } else {
-            let settled = rendered.items.len().saturating_sub(UNSETTLED_ITEMS).max(items).max(self.settled);
+            let settled = rendered
+                .items
+                .len()
+                .saturating_sub(self.unsettled_items(rendered.ends_in_code))
+                .max(items)
+                .max(self.settled);
             next.tail[0] = rendered.items.split_off(settled.min(rendered.items.len()));
             next.settled[0] = rendered.items.into_iter().skip(self.settled).collect();
             next.codes = rendered.codes.drain(..codes).collect();
@@ -86,6 +95,14 @@ impl Stream {
         last.settled[1] = lines(&self.plain, PLAIN, Wrap::Verbatim);
         *self = Self { codes: self.codes, ..Self::default() };
         last
+    }
+
+    /// A line of prose that is well under way changes none before it.
+    fn unsettled_items(&self, ends_in_code: bool) -> usize {
+        let mut lines = self.pending.rsplit('\n');
+        let is_prose = lines.clone().take(2).all(|line| !line.contains('|'))
+            && lines.next().is_some_and(|last| last.chars().filter(|letter| letter.is_alphabetic()).count() > 1);
+        if is_prose && !ends_in_code { 1 } else { UNSETTLED_ITEMS }
     }
 
     fn take_in(&mut self, length: usize) {
@@ -151,6 +168,18 @@ mod tests {
     }
 
     #[test]
+    fn what_the_parser_would_drop_is_shown() {
+        let text = "- [ERROR]: timeout\n\n> [a]: b\n\n| x | y |\n|-|-|\n| 1 | a | b |\n| 2 |\n\n`d[i]: 1`";
+        let expected =
+            ["• [ERROR]: timeout", "", "│ [a]: b", "", "x │ y", "──┼──────", "1 │ a | b", "2 │", "", "d[i]: 1"];
+        assert_eq!(streamed(text, || 1).0[0], expected);
+        assert_eq!(streamed("**注意：**这是**“重点”**吧。**好**", || 1).0[0], ["注意：这是“重点”吧。好"]);
+        for literal in ["src/__init__.py and __main__.py", "**/*.rs and src/**/x", "2*3*4"] {
+            assert_eq!(streamed(literal, || 1).0[0], [literal]);
+        }
+    }
+
+    #[test]
     fn no_word_of_an_endless_block_is_lost_or_repeated() {
         for (start, before, after) in [
             ("", "", " "),
@@ -158,6 +187,7 @@ mod tests {
             ("", "- ", "\n"),
             ("", "> ", "\n"),
             ("- a\n", "  - ", "\n"),
+            ("- a\n", "    - ", "\n"),
             ("|a|\n|-|\n", "|", "|\n"),
         ] {
             let words: Vec<String> = (0..4000).map(|number| format!("w{number}")).collect();
@@ -165,6 +195,7 @@ mod tests {
                 start.to_owned() + &words.iter().map(|word| format!("{before}{word}{after}")).collect::<String>();
             let ([rendered, _], _) = streamed(&text, || 1501);
             let shown = rendered.iter().flat_map(|row| row.split([' ', '|'])).filter(|word| word.starts_with('w'));
+            assert!(!rendered.concat().contains(['╭', '…']), "{before:?}");
             assert!(shown.eq(&words), "{before:?}");
         }
     }

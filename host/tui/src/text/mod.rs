@@ -6,6 +6,7 @@ pub mod wrap;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use reeve_types::text::for_terminal;
+use unicode_segmentation::UnicodeSegmentation;
 
 pub use self::table::Table;
 use crate::look::{DIM, PLAIN};
@@ -120,11 +121,57 @@ impl Item {
         Some(self.margins[0].iter().chain(spans).map(cleaned).collect())
     }
 
-    pub fn rows(&self, width: usize) -> Vec<Row> {
+    /// Takes off this many bytes of its text, and gives them as an item. The rest goes on from there.
+    pub fn split_off_start(&mut self, mut bytes: usize) -> Self {
+        let mut start = self.clone();
+        if let (Body::Text(head, _), Body::Text(rest, _), 1..) = (&mut start.body, &mut self.body, bytes) {
+            for (head, rest) in head.iter_mut().zip(rest) {
+                rest.content = {
+                    let kept = head.content.floor_char_boundary(bytes);
+                    head.content.to_mut().split_off(kept).into()
+                };
+                bytes -= head.content.len();
+            }
+            self.margins[0] = self.margins[1].clone();
+        }
+        start
+    }
+
+    /// How many bytes of its text make up whole rows that more text cannot change. That may be
+    /// none beyond a sign which could yet turn out to be Markdown.
+    pub fn steady_bytes(&self, width: usize, is_markdown: bool) -> usize {
+        let Body::Text(spans, how) = &self.body else { return 0 };
+        let (mut pieces, mut ends, mut length, mut doubt) = (Vec::new(), Vec::new(), 0, usize::MAX);
+        for span in spans {
+            for (offset, grapheme) in span.content.grapheme_indices(true) {
+                let (before, after) = (&span.content[..offset], &span.content[offset + grapheme.len()..]);
+                let may_open = match grapheme {
+                    "_" if before.ends_with(char::is_alphanumeric) => false,
+                    "*" | "_" | "~" | "<" => !after.starts_with(' '),
+                    _ => matches!(grapheme, "`" | "[" | "|"),
+                };
+                if may_open && is_markdown && span.style != crate::look::ACCENT {
+                    doubt = doubt.min(length);
+                }
+                length += grapheme.len();
+                pieces.push(wrap::Piece::new(grapheme, span.style));
+                ends.push(length);
+            }
+        }
+        let rows = wrap::break_rows(&pieces, self.room(width).0, *how == Wrap::Words);
+        rows.iter().rev().skip(2).map(|row| ends[row.end - 1]).find(|end| *end <= doubt).unwrap_or(0)
+    }
+
+    /// For its text, and whether that leaves it its margins.
+    fn room(&self, width: usize) -> (usize, bool) {
         let margin: usize = self.margins[0].iter().map(|span| wrap::width(&span.content)).sum();
         // The text counts for more than its margin.
         let has_margins = margin * 3 <= width * 2 && margin + 2 <= width;
-        let room = if has_margins { width - margin } else { width }.max(1);
+        (if has_margins { width - margin } else { width }.max(1), has_margins)
+    }
+
+    pub fn rows(&self, width: usize) -> Vec<Row> {
+        let (room, has_margins) = self.room(width);
         let mut rows = match &self.body {
             Body::Text(spans, how) => wrap::wrap(spans, room, *how),
             Body::Table(table) => table.rows(room),

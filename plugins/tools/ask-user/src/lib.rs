@@ -1,6 +1,6 @@
 //! `ask_user`.
 
-use reeve_plugin::ask::{self, Question};
+use reeve_plugin::ask::{self, Answer, Question};
 use reeve_plugin::{Arguments, Error, Output, Result};
 
 #[derive(Arguments)]
@@ -26,8 +26,10 @@ fn ask_user(Ask { questions }: Ask) -> Result<Output> {
     };
     let questions: Vec<Question> = questions.into_iter().map(question).collect();
     let answers = ask::questions(&questions).map_err(Error::new)?;
-    let pairs =
-        questions.iter().zip(answers).map(|(asked, answer)| format!("Q: {}\nA: {}\n", asked.text, answer.join("; ")));
+    let pair = |(asked, Answer { chosen, words, .. }): (&Question, Answer)| {
+        format!("Q: {}\nA: {}\n", asked.text, Vec::from_iter(chosen.into_iter().chain(words)).join("; "))
+    };
+    let pairs = questions.iter().zip(answers).map(pair);
     Ok(Output::new("Asked the user", pairs.collect::<String>()))
 }
 

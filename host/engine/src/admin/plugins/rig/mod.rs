@@ -11,7 +11,7 @@ use reeve_package::Plugin;
 use reeve_policy::{Grant, Mode};
 use reeve_runtime::Component;
 use reeve_store::{PluginState, Quota, Store};
-use reeve_types::{Answer, Approver, AuditRecord, BoxFuture, Denial, Entry, Question, Reporter, SessionId, ToolCall};
+use reeve_types::{Answer, Approver, AuditRecord, BoxFuture, Denial, Question, Reporter, SessionId, ToolCall};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -103,8 +103,7 @@ impl Rig {
         };
         let session = SessionId::from_random([(); 6].map(|()| fastrand::u8(..)));
         let (asking, auditor) = (Stopwatch::default(), Auditor::new(&config, Ok(store.clone()), Some(&session)));
-        let log = Store::in_memory()?.log(session.clone())?;
-        log.append(&[Entry::Session { workspace: String::new(), front_end: String::new(), title: String::new() }])?;
+        let log = Store::scratch_log(session.clone())?;
         let services = Services {
             log: Arc::new(log),
             auditor: auditor.clone(),
