@@ -42,6 +42,7 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"file-search: files log for {"read:**"}"#,
             r#"shell: log process for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
             r#"permissions: ask log for {"ask"}"#,
+            r#"ask-user: ask log for {"ask"}"#,
             // `conversation` has types and no functions.
             r#"openai-chat: conversation log for {"provider"}"#,
             r#"openai-responses: conversation log for {"provider"}"#,

@@ -6,6 +6,7 @@ pub mod diff;
 mod focus;
 mod interview;
 mod output;
+mod proposal;
 
 use crossterm::event::KeyEvent;
 

@@ -16,6 +16,8 @@ use crate::words::{self, t};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const SPIN: Duration = Duration::from_millis(100);
+/// Inline, an unfinished table shows few of its rows: a narrower terminal rewraps every one.
+const TAIL_ROWS: usize = 4;
 const REASONING_ROWS: usize = 3;
 /// More than fills a screen.
 const REASONING_BYTES: usize = 8 << 10;
@@ -84,7 +86,8 @@ impl Chat {
 
     fn live_rows(&self, width: usize, height: usize) -> Vec<Row> {
         let tail = &self.live.tail[usize::from(self.transcript.is_unfolded(Kind::Reply))];
-        let mut live = last_rows(tail, width, height);
+        let mut live =
+            last_rows(tail, width, if self.manner == Manner::Inline { (height / 2).max(TAIL_ROWS) } else { height });
         if let Some((text, _)) = &self.live.reasoning {
             let shown = if self.transcript.is_unfolded(Kind::Reasoning) { height } else { REASONING_ROWS };
             let end = &text[text.ceil_char_boundary(text.len().saturating_sub(REASONING_BYTES))..];
