@@ -5,6 +5,7 @@ mod chat;
 mod plugins;
 mod workload;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -19,6 +20,7 @@ const CALL_RUNS: usize = 5;
 fn main() -> Result<ExitCode> {
     let reeve = fs::canonicalize(env::args().nth(1).context("usage: bench PATH_TO_REEVE")?)?;
     let installed_mib = fs::metadata(&reeve)?.len() as f64 / f64::from(1 << 20);
+    read_afresh(&reeve)?;
     let bench = Bench::prepare(reeve.clone())?;
     let first_use = bench.run(Step::Read, 1, false)?;
     bench.run(Step::Command, 1, false)?;
@@ -55,6 +57,13 @@ fn main() -> Result<ExitCode> {
     all_hold &= report(chat::rows(&bench)?);
     println!("\nThe very first start, which compiles the provider's component, took {:.0} ms.", first_use.start_ms);
     Ok(if all_hold { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Linux keeps a file that was just written in large pieces, and counts each as resident once any of it is used.
+fn read_afresh(binary: &Path) -> Result<()> {
+    let file = fs::File::open(binary)?;
+    file.sync_all()?;
+    Ok(rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?)
 }
 
 /// Says whether every target holds.

@@ -92,6 +92,7 @@ fn any_plugins_call_has_a_card_of_what_it_really_did() {
     let world = World::playing(steps([
         ("armed", json!({"script": "seq 101 130; exit 3"})),
         ("armed", json!({"changes": [{"path": "made.txt", "write": "fresh\n"}]})),
+        ("armed", json!({"changes": [{"path": "made.txt", "write": "fresh\n"}]})),
         ("armed", json!({"search": "fresh"})),
     ]));
     let mut chat = world.chat(&["--allow-write", "--plugin", test_components::PROBE]);
@@ -103,6 +104,7 @@ fn any_plugins_call_has_a_card_of_what_it_really_did() {
             "acted armed $ seq 101 130; exit 3 … 20 earlier lines 121",
             "130 exit 3",
             "made.txt (new) 1 + fresh",
+            "made.txt Its content stays the same.",
             "search: fresh made.txt",
         ],
     );

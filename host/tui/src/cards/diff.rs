@@ -77,5 +77,7 @@ pub fn items(diff: &str) -> Vec<Item> {
                 .marked(&format!("{number:4} "), DIM),
         );
     }
+    let is_heading_alone = diff.starts_with("--- ") && diff.lines().count() == 2 && !diff.contains("/dev/null");
+    items.extend(is_heading_alone.then(|| Item::words(crate::words::t!("diff.same"), DIM)));
     items
 }
