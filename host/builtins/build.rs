@@ -8,13 +8,17 @@ use std::{env, fs};
 use reeve_package::{Plugin, build};
 
 /// In the order in which the model sees their tools.
-const PACKAGES: [&str; 10] = [
+const PACKAGES: &[&str] = &[
     "file-read",
     "file-edit",
     "file-search",
     "shell",
     "permissions",
     "ask-user",
+    "plan",
+    "recall",
+    "tool-search",
+    "nudge-rules",
     "openai-chat",
     "openai-responses",
     "anthropic",
@@ -32,12 +36,15 @@ fn embed() -> build::Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed={}", root.join("plugins").display());
 
+    // Unoptimised, compressing would add seconds to every change of a plugin.
+    let level = if env::var("PROFILE")? == "release" { 9 } else { 0 };
     let mut table = String::new();
-    for (package, component) in PACKAGES.iter().zip(build::components(&root, &PACKAGES)?) {
-        let path = out.join(format!("{package}.wasm"));
-        fs::write(&path, &component)?;
+    for (package, component) in PACKAGES.iter().zip(build::components(&root, PACKAGES)?) {
+        let path = out.join(format!("{package}.wasm.deflate"));
+        fs::write(&path, miniz_oxide::deflate::compress_to_vec(&component, level))?;
         let plugin = Plugin::parse(component).map_err(|error| format!("{package}: {error}"))?;
-        writeln!(table, "(include_bytes!({path:?}), \"{}\"),", plugin.digest)?;
+        let manifest = serde_json::to_string(&plugin.manifest)?;
+        writeln!(table, "(include_bytes!({path:?}), {manifest:?}, \"{}\"),", plugin.digest)?;
     }
     Ok(fs::write(out.join("components.rs"), format!("&[\n{table}]"))?)
 }

@@ -11,6 +11,8 @@ pub enum Exit {
     Usage = 2,
     Limit = 3,
     NoSuchSession = 4,
+    VerifyFailed = 5,
+    SchemaFailed = 6,
     Denied = 7,
     /// The chat's terminal went away.
     HungUp = 129,

@@ -1,8 +1,10 @@
 //! `reeve inspect`.
 
+use reeve_engine::admin::{self, ListedRule};
 use reeve_engine::{AuditRecord, Sessions};
 
 use crate::exit::{Exit, Fatal, after_printing};
+use crate::flags::Sources;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -15,11 +17,42 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the nudge and output rules, in the order in which they apply
+    Rules {
+        /// Only the built-in ones, as they are with no configuration
+        #[arg(long)]
+        builtin: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        sources: Sources,
+    },
 }
 
-pub fn run(Command::Audit { session, json }: Command) -> Result<Exit, Fatal> {
+pub fn run(command: Command) -> Result<Exit, Fatal> {
+    match command {
+        Command::Audit { session, json } => audit(session.as_deref(), json),
+        Command::Rules { builtin, json, sources } => rules(&sources, builtin, json),
+    }
+}
+
+fn rules(sources: &Sources, is_built_in: bool, json: bool) -> Result<Exit, Fatal> {
+    let (rules, warnings) = admin::rules(&sources.load(None)?, is_built_in)?;
+    warnings.iter().for_each(|warning| output::warning(warning));
+    let row = |ListedRule { kind, name, enabled, source, rule, description, options, .. }: &ListedRule| {
+        let base = if rule == name { String::new() } else { format!("{rule}: ") };
+        let options = options.as_object().filter(|keys| !keys.is_empty()).map(|_| format!(" {options}"));
+        let about = output::one_line(&format!("{base}{description}{}", options.unwrap_or_default()));
+        [(*kind).into(), output::one_line(name), if *enabled { "on" } else { "off" }.into(), source.clone(), about]
+    };
+    let printed = if json { output::json(&rules) } else { output::text(&output::table(rules.iter().map(row))) };
+    after_printing(printed).map(|()| Exit::Done)
+}
+
+fn audit(session: Option<&str>, json: bool) -> Result<Exit, Fatal> {
     let mut printed = Ok(());
-    Sessions::open()?.audit(session.as_deref(), |record| {
+    Sessions::open()?.audit(session, |record| {
         printed = if json { output::json(&record) } else { output::text(&describe(&record)) };
         printed.is_ok()
     })?;

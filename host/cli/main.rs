@@ -16,6 +16,7 @@ mod output;
 mod plugin;
 mod policy;
 mod progress;
+mod review;
 mod run;
 mod session;
 mod terminal;
@@ -48,6 +49,8 @@ enum Command {
     Chat(Box<chat::Arguments>),
     /// Do one task and exit
     Run(Box<run::Arguments>),
+    /// Review the changes in the repository, and change nothing
+    Review(Box<review::Arguments>),
     /// Write a configuration file, with a model that works here
     Init(init::Arguments),
     /// Show and change settings
@@ -70,7 +73,7 @@ enum Command {
     Trust(trust::Arguments),
     /// Show, try out and validate policy and rules
     Policy(Box<policy::Arguments>),
-    /// See what has happened
+    /// See what has happened, and which rules apply
     #[command(subcommand)]
     Inspect(inspect::Command),
     /// Check the settings, keys and sandbox, and say how to mend what is wrong
@@ -90,6 +93,7 @@ fn main() -> ExitCode {
         match cli.command.unwrap_or_else(|| Command::Chat(chat::Arguments { prompt: None, flags: cli.chat }.into())) {
             Command::Chat(arguments) => chat::run(*arguments),
             Command::Run(arguments) => run::run(*arguments),
+            Command::Review(arguments) => review::run(*arguments),
             Command::Init(arguments) => init::run(arguments),
             Command::Config(arguments) => config::run(*arguments),
             Command::Models(arguments) => models::run(&arguments),

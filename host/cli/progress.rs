@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
-use reeve_engine::{Decider, Denial, Event};
-use reeve_types::text::one_line;
+use reeve_engine::{Decider, Denial, Event, Goal, GoalStatus, Step};
+use reeve_types::text::{head_and_tail, one_line};
 use serde_json::Value;
 
 use crate::output::{self, BAD, GOOD, NOTABLE};
@@ -13,6 +13,7 @@ use crate::output::{self, BAD, GOOD, NOTABLE};
 const SPINNER_TICK: Duration = Duration::from_millis(100);
 const SUBJECT_CHARACTERS: usize = 100;
 const REMEDY_CHARACTERS: usize = 600;
+const VERIFY_BYTES: usize = 4000;
 const WAITING: &str = "Waiting for the model";
 
 pub struct Progress {
@@ -35,10 +36,7 @@ impl Progress {
             }
             Event::Reasoning { .. } => self.doing("Thinking"),
             Event::ToolCall { name, arguments, .. } => {
-                let remark = std::mem::take(&mut self.text);
-                if !remark.trim().is_empty() {
-                    self.line(Style::new(), "", remark.trim());
-                }
+                self.remark();
                 self.running_calls += 1;
                 self.doing(&one_line(&format!("{name} {}", subject(arguments)), SUBJECT_CHARACTERS));
             }
@@ -63,8 +61,46 @@ impl Progress {
                 };
                 self.line(NOTABLE, "retry: ", &format!("{reason}{next}"));
             }
+            Event::Plan { steps } => {
+                let line = |Step { text, status }: &Step| format!("\n  [{}] {text}", [' ', '>', 'x'][*status as usize]);
+                self.line(Style::new(), "plan:", &steps.iter().map(line).collect::<String>());
+            }
+            Event::Goal(goal) if goal.status == GoalStatus::Active && goal.continuations > 0 => {
+                self.remark();
+                self.line(
+                    NOTABLE,
+                    "goal: ",
+                    &format!("going on ({} of {})", goal.continuations, Goal::MAX_CONTINUATIONS),
+                );
+            }
+            Event::Task { id, command, lines, has_ended, exit_code } => {
+                let (label, command) = (format!("task {id}: "), one_line(command, SUBJECT_CHARACTERS));
+                lines.iter().for_each(|line| self.line(Style::new(), &label, line));
+                if *has_ended {
+                    self.line(Style::new(), &label, &format!("{command} ({})", outcome(*exit_code)));
+                }
+            }
+            Event::Nudge { rule, evidence, sent_back } => {
+                let label = if *sent_back { "sent back: " } else { "warning: " };
+                self.text.clear();
+                self.line(NOTABLE, label, &format!("{} ({rule})", one_line(evidence, REMEDY_CHARACTERS)));
+            }
+            Event::Verify { passed: true, .. } => self.line(GOOD, "✓ ", "verified"),
+            Event::Verify { exit_code, output, .. } => {
+                self.text.clear();
+                let shown = head_and_tail(output, VERIFY_BYTES);
+                self.line(BAD, "✗ ", format!("--verify failed ({})\n{shown}", outcome(*exit_code)).trim_end());
+            }
             Event::Warning { message } => self.line(NOTABLE, "warning: ", message),
             _ => {}
+        }
+    }
+
+    /// Shows the text so far, which has turned out not to be the answer.
+    fn remark(&mut self) {
+        let remark = std::mem::take(&mut self.text);
+        if !remark.trim().is_empty() {
+            self.line(Style::new(), "", remark.trim());
         }
     }
 
@@ -84,6 +120,10 @@ impl Progress {
             None => work(),
         }
     }
+}
+
+fn outcome(exit_code: Option<i32>) -> String {
+    exit_code.map_or("stopped".into(), |code| format!("exit {code}"))
 }
 
 fn spinner(activity: &'static str) -> Option<ProgressBar> {

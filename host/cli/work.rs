@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reeve_engine::{Attachment, Options, Overrides, SessionChoice, SessionId, Turn};
+use reeve_engine::{Attachment, Options, Overrides, SessionChoice, SessionId, Turn, WorkMode};
 use reeve_types::{Dollars, text};
 
 use crate::exit::Fatal;
@@ -40,6 +40,10 @@ pub struct Work {
     /// Add to the system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Model")]
     instructions: Option<String>,
+
+    /// How the model works from now on: default, plan (read-only), execute or pair
+    #[arg(long, value_name = "MODE", help_heading = "Model")]
+    mode: Option<WorkMode>,
 
     /// Load one more component, with all that its manifest needs
     #[arg(long = "plugin", value_name = "FILE", help_heading = "Authority")]
@@ -78,7 +82,7 @@ pub struct Work {
 }
 
 /// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.or(humantime::parse_duration(text).ok()).ok_or("give a duration such as 90s, 10m or 1h30m".into())
 }
@@ -137,7 +141,7 @@ impl Work {
         }
         turn.max_tokens = self.max_tokens.filter(|most| *most > 0);
         turn.max_cost = self.max_cost.filter(|most| *most > 0.0);
-        turn.max_steps = self.max_steps;
+        (turn.max_steps, turn.mode) = (self.max_steps, self.mode);
         turn.timeout = self.timeout.filter(|timeout| !timeout.is_zero());
         Ok(turn)
     }

@@ -34,6 +34,15 @@ impl Arguments for () {
     }
 }
 
+/// Any object, which may come as JSON text.
+impl Arguments for Map<String, Value> {
+    const SCHEMA: &'static Schema = &Schema::Plain("object");
+
+    fn from_json(value: Value) -> Result<Self, String> {
+        value.as_str().and_then(|text| serde_json::from_str(text).ok()).map_or_else(|| object(value), Ok)
+    }
+}
+
 impl Arguments for String {
     const SCHEMA: &'static Schema = &Schema::Plain("string");
 

@@ -28,3 +28,33 @@ pub mod provider {
         },
     });
 }
+
+pub mod nudge {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "nudge-plugin",
+        pub_export_macro: true,
+        export_macro_name: "export_nudge_world",
+        default_bindings_module: "reeve_plugin::__private::nudge_bindings",
+        additional_derives: [PartialEq, Default],
+        with: {
+            "reeve:plugin/log@1.0.0": super::tool::reeve::plugin::log,
+            "reeve:plugin/settings@1.0.0": super::tool::reeve::plugin::settings,
+        },
+    });
+}
+
+pub mod output {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "output-plugin",
+        pub_export_macro: true,
+        export_macro_name: "export_output_world",
+        default_bindings_module: "reeve_plugin::__private::output_bindings",
+        with: {
+            "reeve:plugin/log@1.0.0": super::tool::reeve::plugin::log,
+            "reeve:plugin/observed@1.0.0": super::nudge::reeve::plugin::observed,
+            "reeve:plugin/settings@1.0.0": super::tool::reeve::plugin::settings,
+        },
+    });
+}

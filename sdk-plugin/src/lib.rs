@@ -1,4 +1,4 @@
-//! Write tools and providers for Reeve.
+//! Write tools, providers and rules for Reeve.
 //!
 //! A plugin is a `cdylib` crate with a `plugin.toml` beside its `Cargo.toml`. A tool is a struct
 //! of arguments and a function:
@@ -30,13 +30,12 @@
 //! | Module | Need |
 //! |---|---|
 //! | [`files`] | `read:GLOB`, `write:GLOB` |
-//! | [`process`] | `run:PREFIX` |
+//! | [`process`], [`tasks`] | `run:PREFIX` |
 //! | [`http`] | `net:ORIGIN`, and `secret:NAME@ORIGIN` to have a secret attached |
-//! | [`state`] | `state` |
-//! | [`ask`] | `ask` |
+//! | [`state`], [`ask`], [`plan`], [`history`], [`tools`] | that of the same name |
 //! | [`settings`], [`progress`], [`log`] | none |
 //!
-//! To translate for a model's API, see [`provider`].
+//! To translate for a model's API, see [`provider`]. For nudge and output rules, see [`rules`].
 #![warn(missing_docs)]
 #![warn(clippy::dbg_macro, clippy::todo)]
 
@@ -44,16 +43,21 @@ mod arguments;
 pub mod ask;
 mod bindings;
 pub mod files;
+pub mod history;
 pub mod http;
 pub mod log;
+pub mod plan;
 pub mod process;
 pub mod progress;
 pub mod provider;
+pub mod rules;
 mod schema;
 pub mod settings;
 pub mod sse;
 pub mod state;
+pub mod tasks;
 mod tool;
+pub mod tools;
 
 pub use arguments::Arguments;
 /// Derives [`Arguments`] for a struct with named fields, or for an enum whose variants have none.
@@ -69,7 +73,9 @@ pub use tool::{Error, Output, Result};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arguments::{choice, field, object};
-    pub use crate::bindings::{provider as provider_bindings, tool as tool_bindings};
+    pub use crate::bindings::{
+        nudge as nudge_bindings, output as output_bindings, provider as provider_bindings, tool as tool_bindings,
+    };
     pub use crate::schema::{Field, Schema, declaration, declaration_length, schema_of};
     pub use crate::tool::{invoke, unknown_tool};
 }

@@ -63,6 +63,7 @@ impl Request {
             timeout_ms: None,
             stdin: false,
             merge_output: true,
+            tty: false,
             unsandboxed: None,
             linger: false,
             extra: None,

@@ -124,6 +124,8 @@ impl World {
         command.env("REEVE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         // With nothing configured Reeve looks for Ollama, and must find only what the test owns.
         command.env("OLLAMA_HOST", format!("127.0.0.1:{}", self.server.port()));
+        // Most scripts end right after an edit, and have no reply for being sent back.
+        command.env("REEVE_NUDGE", "false");
         command.envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

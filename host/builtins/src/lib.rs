@@ -2,10 +2,10 @@
 
 use reeve_package::{InvalidPlugin, Plugin};
 
-/// Each component with its digest.
-static COMPONENTS: &[(&[u8], &str)] = include!(concat!(env!("OUT_DIR"), "/components.rs"));
+/// Each component with its manifest and its digest, so that a start reads none of their code.
+static COMPONENTS: &[(&[u8], &str, &str)] = include!(concat!(env!("OUT_DIR"), "/components.rs"));
 
-/// The built-in plugins, which pass the same checks as any other.
+/// The built-in plugins, which have passed the same checks as any other.
 pub fn plugins() -> Result<Vec<Plugin>, InvalidPlugin> {
-    COMPONENTS.iter().map(|(bytes, digest)| Plugin::embedded(bytes, digest)).collect()
+    COMPONENTS.iter().map(|(code, manifest, digest)| Plugin::embedded(code, manifest, digest)).collect()
 }

@@ -23,7 +23,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     input::check(&arguments)?;
     let last_message = arguments.output_last_message.as_deref().map(LastMessage::prepare).transpose()?;
     let config = arguments.work.sources.load(Some(arguments.work.overrides()))?;
-    let turn = input::turn(&arguments)?;
+    let turn = input::turn(&arguments, &config)?;
     let (mut options, channel) = (arguments.work.options("run"), mpsc::channel());
     let terminal = Terminal::open(options.permissions.mode == Some(Mode::Ask));
     options.approver = terminal.as_ref().map(|_| Arc::new(Relay(channel.0.clone())) as _);
@@ -142,6 +142,14 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
             Exit::Denied
         }
         (Status::Done, _) => Exit::Done,
+        (Status::VerifyFailed, _) => {
+            stopped("--verify still fails");
+            Exit::VerifyFailed
+        }
+        (Status::SchemaFailed, _) => {
+            stopped("the answer does not satisfy --output-schema");
+            Exit::SchemaFailed
+        }
         (Status::Failed, _) => {
             result.error.iter().for_each(|error| output::error(&error.message));
             Exit::Failed
@@ -154,7 +162,9 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
         (Status::Limit, _) => {
             stopped(&match result.limit {
                 Some(Limit::Steps) => format!("--max-steps {} was reached", arguments.work.max_steps),
-                Some(Limit::Time) => "--timeout was reached".into(),
+                Some(Limit::Time) => "--timeout or the deadline was reached".into(),
+                Some(Limit::Loop) => "the model kept making the same calls".into(),
+                Some(Limit::Goal) => "the goal's tokens or continuations are used up".into(),
                 Some(Limit::Tokens) => "--max-tokens was reached".into(),
                 Some(Limit::Cost) => "--max-cost was reached".into(),
                 Some(Limit::Length) => "the reply reached the model's length limit".into(),

@@ -39,6 +39,7 @@ impl Config {
             policies: self.policies.clone(),
             rules: self.rules(permissions)?,
             tools: permissions.tools.clone(),
+            disabled: self.settings.tools.disabled.clone(),
             guarded: self.guarded_paths(),
             sandbox: self.sandbox.clone(),
             private,

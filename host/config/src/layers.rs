@@ -16,8 +16,8 @@ use crate::settings::{KEYS, Settings};
 use crate::values::{leaves, parse_key};
 use crate::{ConfigError, Environment, Listed, OwnFiles, Trust, Workspace, files, folders};
 
-const TOP_LEVEL_VARIABLES: [&str; 6] =
-    ["APPROVAL", "COMPACT_MODEL", "FALLBACK_MODELS", "LANGUAGE", "MODEL", "REASONING_EFFORT"];
+const TOP_LEVEL_VARIABLES: [&str; 7] =
+    ["APPROVAL", "COMPACT_MODEL", "FALLBACK_MODELS", "LANGUAGE", "MODEL", "NUDGE", "REASONING_EFFORT"];
 
 #[derive(Default)]
 pub struct Layers {

@@ -17,6 +17,7 @@ mod policies;
 mod sandbox;
 mod secrets;
 mod settings;
+mod tools;
 mod values;
 mod workspace;
 
@@ -40,6 +41,7 @@ pub use crate::policies::read_policy;
 pub use crate::sandbox::SandboxChoice;
 pub use crate::secrets::{Secrecy, Variable, Variables, is_secret_line};
 use crate::settings::Settings;
+pub use crate::tools::{Deferral, RuleEntry, ToolSettings};
 pub use crate::values::Setting;
 pub use crate::workspace::{OwnFiles, Trust, Workspace, linked_repository};
 

@@ -10,6 +10,7 @@ use crate::chat::{ChatSettings, Language};
 use crate::model::settings::ProviderSettings;
 use crate::plugins::PluginSettings;
 use crate::sandbox::SandboxSettings;
+use crate::tools::{RuleEntry, RunSettings, ToolSettings};
 
 /// For suggesting the key that a typo was meant to be.
 pub const KEYS: &[&str] = &[
@@ -65,6 +66,18 @@ pub const KEYS: &[&str] = &[
     "history",
     "markdown",
     "show_reasoning",
+    "edit_tool",
+    "tools",
+    "disabled",
+    "preferred",
+    "deferred",
+    "max_output_bytes",
+    "run",
+    "deadline_env",
+    "loop_guard",
+    "nudge",
+    "nudge_rules",
+    "output_rules",
 ];
 
 #[derive(Default, Deserialize)]
@@ -78,6 +91,12 @@ pub struct Settings {
     pub language: Language,
     pub chat: ChatSettings,
     pub providers: BTreeMap<String, ProviderSettings>,
+    pub tools: ToolSettings,
+    pub run: RunSettings,
+    pub nudge: Option<bool>,
+    /// Here for their shape to be checked. They are read layer by layer.
+    pub nudge_rules: BTreeMap<String, RuleEntry>,
+    pub output_rules: BTreeMap<String, RuleEntry>,
     pub rules: RuleSettings,
     pub folders: FolderSettings,
     pub sandbox: SandboxSettings,

@@ -1,29 +1,39 @@
 //! What the model is told before the user's first word.
 
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reeve_gate::Gate;
 use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
 use reeve_policy::{Access, Authority, Folder, FolderKind, Holder, Mode, RuleOrigin, Verdict};
-use reeve_types::{Event, Section, Segment, ToolSpec};
+use reeve_types::{Event, GoalStatus, Section, Segment, WorkMode};
 
 use crate::Emit;
+use crate::toolbox::{Shown, Toolbox};
 
 const SYSTEM_PROMPT: &str = include_str!("system-prompt.md");
 /// The section that a new release may reword. A session keeps the one that it began with.
 pub const PROMPT_SECTION: &str = "prompt";
 pub const INSTRUCTIONS_SECTION: &str = "instructions";
-pub const RULES_SECTION: &str = "rules";
+/// What the model is told once a section that it has had is gone.
+pub const FAREWELLS: [(&str, &str); 4] = [
+    ("tools", "There are no deferred tools now."),
+    ("mode", "That mode has ended. Work as usual."),
+    ("goal", "There is no active goal now."),
+    ("rules", "The project's rules no longer apply."),
+];
 
 pub struct Briefer {
     pub gate: Arc<Gate>,
     pub instructions: Option<String>,
+    /// Commands to favour.
+    pub preferred: Vec<String>,
 }
 
 impl Briefer {
     /// How a segment that began now would open.
-    pub fn segment(&self, tools: Vec<ToolSpec>, emit: Emit<'_>) -> Segment {
+    pub fn segment(&self, toolbox: &Toolbox, emit: Emit<'_>) -> Segment {
         let instructions = self.instructions.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let system = [
             (PROMPT_SECTION, Some(SYSTEM_PROMPT.trim_end().into())),
@@ -32,9 +42,16 @@ impl Briefer {
         let context = [
             ("environment", Some(self.environment())),
             ("authority", Some(self.authority())),
-            (RULES_SECTION, self.rules(emit)),
+            ("tools", deferred(toolbox)),
+            ("mode", self.mode()),
+            ("goal", self.goal()),
+            ("rules", self.rules(emit)),
         ];
-        Segment { system: sections(system), tools, context: sections(context) }
+        Segment {
+            system: sections(system),
+            tools: toolbox.shown(Shown::InList).cloned().collect(),
+            context: sections(context),
+        }
     }
 
     fn environment(&self) -> String {
@@ -42,7 +59,7 @@ impl Briefer {
         let started_in =
             std::env::current_dir().ok().filter(|folder| folder != workspace && folder.starts_with(workspace));
         format!(
-            "<environment>\nWorkspace: {} ({}). Paths and commands start there.\n{}System: {}\nDate: {}\n</environment>",
+            "<environment>\nWorkspace: {} ({}). Paths and commands start there.\n{}System: {}\nDate: {}\n{}</environment>",
             workspace.display(),
             if workspace.join(".git").exists() { "a git repository" } else { "not a git repository's root" },
             started_in
@@ -50,7 +67,47 @@ impl Briefer {
                 .unwrap_or_default(),
             std::env::consts::OS,
             jiff::ZonedDateTime::now().date(),
+            self.preferences().unwrap_or_default(),
         )
+    }
+
+    fn preferences(&self) -> Option<String> {
+        let is_installed = |command: &&String| {
+            let (path, program) = (std::env::var_os("PATH").unwrap_or_default(), command.split_whitespace().next());
+            let is_program =
+                |file: PathBuf| file.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0);
+            program.is_some_and(|program| match program.contains('/') {
+                true => is_program(self.gate.workspace().join(program)),
+                false => std::env::split_paths(&path).any(|folder| is_program(folder.join(program))),
+            })
+        };
+        let installed: Vec<&str> = self.preferred.iter().filter(is_installed).map(String::as_str).collect();
+        (!installed.is_empty())
+            .then(|| format!("The user prefers these commands to their alternatives: {}\n", installed.join(", ")))
+    }
+
+    fn mode(&self) -> Option<String> {
+        let text = match self.gate.work_mode() {
+            WorkMode::Plan => {
+                "Plan mode: change nothing. Study the code, then answer with a concrete plan: the steps, the files, \
+                 and how to check the result. The user will switch modes to have it carried out."
+            }
+            WorkMode::Execute => {
+                "Execute mode: carry on to the end without questions. Where something is unclear, assume what is most \
+                 reasonable, and list those assumptions in your answer."
+            }
+            WorkMode::Pair => {
+                "Pair mode: do not work until the task is done. Take one small step, say what you did and what you \
+                 propose next, and stop for the user's word."
+            }
+            _ => return None,
+        };
+        Some(format!("<mode>{text}</mode>"))
+    }
+
+    fn goal(&self) -> Option<String> {
+        let goal = self.gate.agenda().goal.filter(|goal| goal.status == GoalStatus::Active)?;
+        Some(format!("You will be sent back to this goal until it is achieved:\n<goal>\n{}\n</goal>", goal.objective))
     }
 
     fn authority(&self) -> String {
@@ -116,6 +173,11 @@ impl Briefer {
         }
         Some(format!("Follow the project's rules, from {RULES_FILE}:\n<rules>\n{text}\n</rules>"))
     }
+}
+
+fn deferred(toolbox: &Toolbox) -> Option<String> {
+    let names: Vec<&str> = toolbox.shown(Shown::Deferred).map(|spec| &*spec.name).collect();
+    (!names.is_empty()).then(|| format!("<deferred_tools>{}</deferred_tools>", names.join(", ")))
 }
 
 fn sections<const N: usize>(texts: [(&str, Option<String>); N]) -> Vec<Section> {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use reeve_types::{Content, Entry, Image, Message, ReplyPart, Section, Segment, ToolCall, ToolResult};
 
-use crate::briefing::{INSTRUCTIONS_SECTION, PROMPT_SECTION, RULES_SECTION};
+use crate::briefing::{FAREWELLS, INSTRUCTIONS_SECTION, PROMPT_SECTION};
 
 #[derive(Default)]
 pub struct Conversation {
@@ -19,6 +19,8 @@ pub struct Conversation {
     images: Vec<(usize, Image)>,
     replies: usize,
     has_image_in_prompt: bool,
+    /// The last turn's answer was bound by one.
+    pub had_schema: bool,
     /// Where the messages are that the segment's context and its updates made.
     briefings: Vec<usize>,
     /// The latest text of each section.
@@ -64,9 +66,11 @@ impl Conversation {
                 self.push(Message::ToolResult(result));
             }
             Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id)),
+            Entry::TurnStart { has_schema, .. } => self.had_schema = has_schema,
             Entry::Session { .. }
             | Entry::Title { .. }
-            | Entry::TurnStart { .. }
+            | Entry::Agenda(_)
+            | Entry::Output { .. }
             | Entry::Outcome { .. }
             | Entry::TurnEnd { .. } => {}
         }
@@ -113,11 +117,10 @@ impl Conversation {
         if self.is_new() || current.tools.iter().any(|tool| !self.segment.tools.contains(tool)) {
             return Some(Entry::Segment(current));
         }
-        if self.told.contains_key(RULES_SECTION) && current.context.iter().all(|section| section.name != RULES_SECTION)
-        {
-            current
-                .context
-                .push(Section { name: RULES_SECTION.into(), text: "The project's rules no longer apply.".into() });
+        for (name, farewell) in FAREWELLS {
+            if self.told.contains_key(name) && current.context.iter().all(|section| section.name != name) {
+                current.context.push(Section { name: name.into(), text: farewell.into() });
+            }
         }
         let is_news =
             |section: &Section| section.name != PROMPT_SECTION && self.told.get(&section.name) != Some(&section.text);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use reeve_config::{Config, Permissions};
+use reeve_config::{Config, Deferral, Permissions};
 use reeve_gate::{Attendance, Auditor, Chooser, Gate, Player, Recorder, Services, Wire, lock};
 use reeve_package::Plugin;
 use reeve_policy::{Authority, Mode};
@@ -98,7 +98,11 @@ impl Engine {
         let runtime = runtime(&config)?;
         let roster = Roster::assemble((&config, config.ledgers(), &authority), &loose, &runtime, &Roster::default());
         let roster = roster.inspect_err(audit)?;
-        roster.check_tool_names(authority.tools.iter().flatten())?;
+        roster.check_tool_names("--tools", authority.tools.as_deref().unwrap_or_default(), None)?;
+        roster.check_tool_names("tools.disabled", &authority.disabled, Some(&config))?;
+        if let Deferral::Named(names) = &config.tools().deferred {
+            roster.check_tool_names("tools.deferred", names, Some(&config))?;
+        }
         let roster = Mutex::new((roster.into(), Some(Instant::now())));
 
         let audit_store = Store::open(config.home().root()).map_err(|error| error.to_string());
@@ -148,8 +152,11 @@ impl Engine {
             state: audit_store.as_ref().unwrap_or(store).clone(),
             canned: None,
         };
-        let briefer =
-            Briefer { gate: gate(config, authority.clone(), services)?, instructions: options.instructions.clone() };
+        let briefer = Briefer {
+            gate: gate(config, authority.clone(), services)?,
+            instructions: options.instructions.clone(),
+            preferred: config.tools().preferred.clone(),
+        };
         Session::open(self.0.clone(), log, briefer, models, providers)
     }
 
@@ -168,6 +175,11 @@ impl Engine {
 impl Shared {
     pub fn origin(&self) -> &str {
         self.options.origin.as_deref().unwrap_or("sdk")
+    }
+
+    /// The user has asked for that in so many words.
+    pub fn is_read_only(&self) -> bool {
+        self.options.permissions.mode == Some(Mode::ReadOnly)
     }
 
     /// For a front end from which grants can be changed at any moment.

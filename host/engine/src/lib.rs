@@ -21,10 +21,12 @@ mod conversation;
 mod engine;
 mod error;
 mod model;
+mod output_schema;
 mod picture;
 mod plugins;
 mod prompt;
 mod reply;
+mod rulebook;
 mod session;
 mod sessions;
 mod spending;
@@ -36,14 +38,16 @@ pub use reeve_config::{AddedFolder, Config, ConfigError, Overrides, Permissions}
 pub use reeve_policy::Mode;
 pub use reeve_store::SessionSummary;
 pub use reeve_types::{
-    Activity, Answer, Approver, AuditRecord, BoxFuture, Choice, Decider, Denial, Event, Failure, FailureKind, Inquirer,
-    Inquiry, Limit, Proposal, Query, Question, Remember, Response, SessionId, Status, TurnResult, Usage,
+    Activity, Answer, Approver, AuditRecord, BoxFuture, Checked, Choice, Decider, Denial, Event, Failure, FailureKind,
+    Goal, GoalStatus, Inquirer, Inquiry, Limit, Proposal, Query, Question, Remember, Response, SessionId, Status, Step,
+    StepStatus, TurnResult, Usage, WorkMode,
 };
 pub use tokio_util::sync::CancellationToken;
 
 pub use crate::engine::{Engine, Options, SessionChoice, default_workspace};
 pub use crate::error::Error;
-pub use crate::prompt::{Attachment, Turn};
+pub use crate::output_schema::OutputSchema;
+pub use crate::prompt::{Attachment, Turn, Verify};
 pub use crate::session::Session;
 pub use crate::sessions::{Sessions, Undone};
 pub use crate::steering::Steering;

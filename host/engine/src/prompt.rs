@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use reeve_types::Content;
+use reeve_types::{Content, WorkMode};
 use serde_json::Value;
 
 use crate::picture::Picture;
-use crate::{Error, Steering};
+use crate::{Error, OutputSchema, Steering};
 
 /// One prompt, and the limits on the work that it starts.
 #[derive(Clone, Debug)]
@@ -26,8 +26,38 @@ pub struct Turn {
     pub max_cost: Option<f64>,
     /// Makes the status [`Status::Denied`](crate::Status::Denied) if any effect was refused.
     pub fail_on_denied: bool,
+    /// Nobody will follow the turn up. Nudge rules then send the model back rather than warn, and
+    /// tasks end with the turn.
+    pub is_unattended: bool,
+    /// Every change is refused in this turn, whatever the session may do.
+    pub is_read_only: bool,
+    /// The mode of the session from this turn on.
+    pub mode: Option<WorkMode>,
+    /// A command that must succeed before the turn is done.
+    pub verify: Option<Verify>,
+    /// What the answer must satisfy.
+    pub output_schema: Option<OutputSchema>,
     /// Keep a clone, to add messages while the turn runs.
     pub steering: Steering,
+}
+
+/// A check of the work. It runs in the sandbox, without approval and within policy.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verify {
+    /// For the shell.
+    pub command: String,
+    /// How often a failure sends the model back.
+    pub rounds: u32,
+    /// For each run of it.
+    pub timeout: Duration,
+}
+
+impl Verify {
+    /// With two rounds, and ten minutes.
+    pub fn new(command: impl Into<String>) -> Self {
+        Self { command: command.into(), rounds: 2, timeout: Duration::from_secs(600) }
+    }
 }
 
 /// Text or an image that comes with a prompt.
@@ -72,6 +102,11 @@ impl Turn {
             max_tokens: None,
             max_cost: None,
             fail_on_denied: false,
+            is_unattended: false,
+            is_read_only: false,
+            mode: None,
+            verify: None,
+            output_schema: None,
             steering: Steering::default(),
         }
     }
@@ -83,6 +118,7 @@ impl Turn {
             content.push(Content::Text(format!("<attachment name={name}>\n{text}\n</attachment>")));
             content.extend(picture.iter().map(|picture| Content::Image(picture.image.clone())));
         }
+        content.extend(self.output_schema.iter().map(|schema| Content::Text(schema.instructions())));
         content
     }
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use reeve_config::Config;
-use reeve_gate::{History, Wire, lock};
+use reeve_gate::{History, Verifier, Wire, lock};
 use reeve_store::Log;
-use reeve_types::{Content, Entry, Event, Failure, FailureKind, SessionId, text};
+use reeve_types::{Agenda, Content, Entry, Event, Failure, FailureKind, SessionId, text};
 
 use crate::admin::Totals;
 use crate::briefing::Briefer;
@@ -16,8 +16,9 @@ use crate::model::Models;
 use crate::model::providers::Providers;
 use crate::picture::{self, Picture};
 use crate::plugins::Roster;
+use crate::rulebook::Rulebook;
 use crate::toolbox::Toolbox;
-use crate::{Emit, Error, Turn, Undone};
+use crate::{Emit, Error, Turn, Undone, Verify};
 
 const TITLE_CHARACTERS: usize = 80;
 
@@ -37,7 +38,14 @@ pub struct Session {
     pub(crate) briefer: Briefer,
     pub(crate) conversation: Conversation,
     pub(crate) toolbox: Arc<Toolbox>,
+    pub(crate) rulebook: Arc<Rulebook>,
     pub(crate) models: Models,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.briefer.gate.stop_tasks(None);
+    }
 }
 
 impl Session {
@@ -55,6 +63,7 @@ impl Session {
             totals.note(&entry);
             match &entry {
                 Entry::ToolResult { seen, .. } => briefer.gate.remember(seen),
+                Entry::Agenda(agenda) => briefer.gate.change_agenda(|own| own.clone_from(agenda)),
                 Entry::TurnStart { .. } => totals.last_turn = stamp.seq,
                 _ => {}
             }
@@ -73,6 +82,7 @@ impl Session {
             briefer,
             conversation,
             toolbox: Arc::default(),
+            rulebook: Arc::default(),
             models,
         })
     }
@@ -116,6 +126,11 @@ impl Session {
     /// Fails if the turn asks for what the session's models cannot do. [`Session::run`] would too.
     pub fn check(&self, turn: &Turn) -> Result<(), Error> {
         let (model, pictures) = (self.models.chosen(), turn.pictures());
+        self.roster.check_tool_names("edit_tool", model.edit_tool.as_slice(), Some(&self.engine.config))?;
+        if let Some(verify) = &turn.verify {
+            let refused = |reason| Error::Forbidden(format!("`{}` cannot verify the work: {reason}", verify.command));
+            self.verifier(verify).check().map_err(refused)?;
+        }
         let unpriced = self.models.all().find(|model| model.price.is_none()).filter(|_| turn.max_cost.is_some());
         let problem = if !model.vision && !pictures.is_empty() {
             format!("{} cannot see images; choose another model, or if it can, set its `vision` to true", model.name)
@@ -137,13 +152,19 @@ impl Session {
         Err(Error::Setup(problem))
     }
 
+    pub(crate) fn verifier<'a>(&'a self, verify: &'a Verify) -> Verifier<'a> {
+        Verifier { gate: &self.briefer.gate, command: &verify.command, is_read_only: self.engine.is_read_only() }
+    }
+
     /// Logs all that comes before a turn's first request, as one transaction.
     pub(crate) fn begin_turn(&mut self, turn: &Turn, emit: Emit<'_>) -> Result<(), Failure> {
         self.take_up_plugins().map_err(|error| Failure::new(FailureKind::Plugin, error))?;
+        self.briefer.gate.begin_turn(turn.is_read_only);
         self.check(turn).map_err(|error| Failure::new(FailureKind::Unsupported, error))?;
-        self.briefer.gate.begin_turn();
+        let mode = turn.mode.map(|mode| self.briefer.gate.set_work_mode(mode));
+        mode.transpose().map_err(|error| Failure::new(FailureKind::Storage, error))?;
         self.models.begin_turn();
-        let mut segment = self.briefer.segment(self.toolbox.offered(), emit);
+        let mut segment = self.briefer.segment(&self.toolbox, emit);
         segment
             .system
             .iter_mut()
@@ -158,8 +179,17 @@ impl Session {
                 title: self.title.clone().unwrap_or_else(|| self.as_title(&turn.prompt)),
             });
         }
-        entries.push(Entry::TurnStart { model: self.models.chosen().name.clone() });
+        let (has_schema, agenda) = (turn.output_schema.is_some(), self.briefer.gate.agenda());
+        entries.push(Entry::TurnStart { model: self.models.chosen().name.clone(), has_schema });
+        if turn.mode.is_some() || (self.conversation.is_new() && agenda != Agenda::default()) {
+            entries.push(Entry::Agenda(agenda));
+        }
         entries.extend(self.conversation.catch_up(segment));
+        if self.conversation.had_schema && !has_schema {
+            entries.push(Entry::Notice {
+                text: "The output schema was for that answer alone. Answer as usual now.".into(),
+            });
+        }
         entries.push(self.said_by_user(turn));
         self.record_with(entries, turn.pictures())
     }
@@ -205,9 +235,15 @@ impl Session {
         if !roster.has_providers_of(&self.roster) {
             self.models = self.find_models(roster.clone(), self.model_config.as_ref())?;
         }
-        let news = roster.warnings.iter().filter(|warning| self.warned.insert((*warning).clone()));
+        let (config, edit_tool) = (&self.engine.config, self.models.chosen().edit_tool.as_deref());
+        self.toolbox = Toolbox::new(&roster.components, &self.briefer.gate, &config.tools().deferred, edit_tool).into();
+        self.rulebook = Rulebook::new(&roster.components, Some(config)).into();
+        let news = roster
+            .warnings
+            .iter()
+            .chain(&self.rulebook.warnings)
+            .filter(|warning| self.warned.insert((*warning).clone()));
         news.for_each(|warning| self.wire.auditor.warn(warning.clone()));
-        self.toolbox = Toolbox::new(&roster.components, &self.briefer.gate).into();
         self.roster = roster;
         Ok(())
     }

@@ -37,6 +37,15 @@ impl Spending {
         (!self.is_cost_unknown).then_some((self.dollars * 1e9).round() / 1e9)
     }
 
+    /// Those that the provider's cache did not spare.
+    pub fn fresh_tokens(&self) -> u64 {
+        self.usage
+            .input
+            .saturating_sub(self.usage.cached)
+            .saturating_add(self.usage.output)
+            .saturating_add(self.estimate.0)
+    }
+
     pub fn limit_reached(&self, turn: &Turn) -> Option<Limit> {
         let tokens = self.usage.input.saturating_add(self.usage.output).saturating_add(self.estimate.0);
         if turn.max_tokens.is_some_and(|most| tokens >= most) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reeve_config::Deferral;
 use reeve_gate::Gate;
 use reeve_policy::Grant;
 use reeve_runtime::{Component, PluginTools};
@@ -12,38 +13,138 @@ use tokio_util::sync::CancellationToken;
 /// How much of broken arguments is quoted back.
 const QUOTED_BYTES: usize = 400;
 
+/// The jobs that a manifest can give a tool, so that the host need know none by name.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Edit,
+    Goal,
+    Recall,
+    Tasks,
+    ToolSearch,
+    ToolCall,
+}
+
+impl Role {
+    fn is_of(self, tool: &Tool) -> bool {
+        tool.role.as_deref() == Some(["edit", "goal", "recall", "tasks", "tool-search", "tool-call"][self as usize])
+    }
+}
+
+/// How the model comes to know of a tool. A call to any of them is judged alike.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shown {
+    InList,
+    Deferred,
+    Not,
+}
+
 #[derive(Default)]
-pub struct Toolbox(Vec<(Tool, Arc<dyn ToolSource>)>);
+pub struct Toolbox(Vec<(Tool, Arc<dyn ToolSource>, Shown)>);
 
 impl Toolbox {
-    pub fn new(components: &[(Arc<Component>, Grant)], gate: &Arc<Gate>) -> Self {
+    /// `edit_tool` is the one that the model is best with.
+    pub fn new(
+        components: &[(Arc<Component>, Grant)],
+        gate: &Arc<Gate>,
+        deferral: &Deferral,
+        edit_tool: Option<&str>,
+    ) -> Self {
         let mut tools = Vec::new();
         for (component, grant) in components {
             let source: Arc<dyn ToolSource> =
                 Arc::new(PluginTools::new(component.clone(), gate.clone(), grant.clone()));
-            tools.extend(source.tools().into_iter().map(|tool| (tool, source.clone())));
+            tools.extend(source.tools().into_iter().map(|tool| (tool, source.clone(), Shown::Not)));
         }
-        Self(tools)
+        let mut toolbox = Self(tools);
+        toolbox.lay_out(deferral, edit_tool, gate.authority().tools.is_some());
+        let known = toolbox.0.iter().filter(|(.., shown)| *shown != Shown::Not);
+        gate.set_tools(known.map(|(tool, _, shown)| (tool.spec.clone(), *shown == Shown::Deferred)).collect());
+        toolbox
     }
 
-    pub fn offered(&self) -> Vec<ToolSpec> {
-        self.0.iter().filter(|(tool, _)| tool.is_offered).map(|(tool, _)| tool.spec.clone()).collect()
+    /// `are_named` says that the user has listed the run's tools.
+    fn lay_out(&mut self, deferral: &Deferral, edit_tool: Option<&str>, are_named: bool) {
+        let leads_to_others = |tool: &Tool| Role::ToolSearch.is_of(tool) || Role::ToolCall.is_of(tool);
+        let can_defer = self.with_role(Role::ToolSearch).is_some() && self.with_role(Role::ToolCall).is_some();
+        let editor = edit_tool.and_then(|name| self.find(name)).filter(|tool| tool.is_offered);
+        let editor = editor.or(self.with_role(Role::Edit)).map(|tool| tool.spec.name.clone());
+        for (tool, _, shown) in self.0.iter_mut().filter(|(tool, ..)| tool.is_offered && !leads_to_others(tool)) {
+            let is_editor = editor.as_ref() == Some(&tool.spec.name);
+            let is_spare = Role::Edit.is_of(tool) && !is_editor && !are_named;
+            let is_rare = match deferral {
+                Deferral::Auto => is_spare || (tool.is_deferred && !is_editor),
+                Deferral::Named(names) => names.contains(&tool.spec.name),
+            };
+            *shown = match (is_rare && can_defer, is_spare) {
+                (true, _) => Shown::Deferred,
+                (false, true) => Shown::Not,
+                (false, false) => Shown::InList,
+            };
+        }
+        if self.shown(Shown::Deferred).next().is_some() {
+            let leading = self.0.iter_mut().filter(|(tool, ..)| tool.is_offered && leads_to_others(tool));
+            leading.for_each(|(.., shown)| *shown = Shown::InList);
+        }
     }
 
-    pub fn offers(&self, name: &str) -> bool {
-        self.find(name).is_some_and(|(tool, _)| tool.is_offered)
+    pub fn shown(&self, how: Shown) -> impl Iterator<Item = &ToolSpec> {
+        self.0.iter().filter(move |(.., shown)| *shown == how).map(|(tool, ..)| &tool.spec)
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Tool> {
+        self.0.iter().map(|(tool, ..)| tool).find(|tool| tool.spec.name == name)
+    }
+
+    pub fn with_role(&self, role: Role) -> Option<&Tool> {
+        self.first_offered(|tool| role.is_of(tool))
+    }
+
+    /// One that can start any command.
+    pub fn shell(&self) -> Option<&Tool> {
+        self.first_offered(|tool| tool.runs_anything && !Role::Tasks.is_of(tool))
+    }
+
+    /// Words that lead the model to the tool for a job, with its arguments if it has not been shown them.
+    pub fn mention(&self, role: Role) -> Option<String> {
+        let spec @ ToolSpec { name, parameters, .. } = &self.with_role(role)?.spec;
+        let schema: Value = serde_json::from_str(parameters).unwrap_or_default();
+        let keys = schema["properties"].as_object().filter(|_| self.shown(Shown::Deferred).any(|other| other == spec));
+        let keys = keys.map(|keys| format!(" (arguments: {})", Vec::from_iter(keys.keys().cloned()).join(", ")));
+        Some(format!("the tool `{name}`{}", keys.unwrap_or_default()))
     }
 
     pub fn is_parallel(&self, call: &ToolCall) -> bool {
-        self.find(&call.name).is_some_and(|(tool, _)| tool.is_parallel)
+        self.find(&call.name).is_some_and(|tool| tool.is_parallel)
+    }
+
+    /// Also gives the call that ran in the end, which is another if the first handed over to it.
+    pub async fn call(&self, call: ToolCall, reporter: Reporter, cancel: CancellationToken) -> (ToolCall, ToolOutput) {
+        let mut output = self.call_alone(&call, reporter.clone(), cancel.clone()).await;
+        let Some((name, arguments)) = output.observed.handed_over.take().filter(|_| !output.is_error) else {
+            return (call, output);
+        };
+        let call = ToolCall { id: call.id, name, arguments };
+        let mut last = self.call_alone(&call, reporter, cancel).await;
+        if last.observed.handed_over.is_some() {
+            last = ToolOutput {
+                observed: last.observed,
+                ..ToolOutput::error("A call is passed on only once. Name the tool itself.")
+            };
+        }
+        // What the first did is not hidden by the second.
+        last.observed.denials.append(&mut output.observed.denials);
+        last.observed.changed_files.append(&mut output.observed.changed_files);
+        (call, last)
     }
 
     /// Whatever goes wrong is an error result, from which the model can go on.
-    pub async fn call(&self, call: &ToolCall, reporter: Reporter, cancel: CancellationToken) -> ToolOutput {
+    async fn call_alone(&self, call: &ToolCall, reporter: Reporter, cancel: CancellationToken) -> ToolOutput {
         if cancel.is_cancelled() {
             return ToolOutput::error("The turn was interrupted before this call began, so it was not run.");
         }
-        let Some((_, source)) = self.find(&call.name) else { return self.unknown(&call.name) };
+        let Some((_, source, _)) = self.0.iter().find(|(tool, ..)| tool.spec.name == call.name) else {
+            return self.unknown(&call.name);
+        };
         let problem = match serde_json::from_str(&call.arguments) {
             Ok(Value::Object(_)) => return source.call(call, reporter, cancel).await,
             Ok(_) => "are not a JSON object".into(),
@@ -55,12 +156,13 @@ impl Toolbox {
         ))
     }
 
-    fn find(&self, name: &str) -> Option<&(Tool, Arc<dyn ToolSource>)> {
-        self.0.iter().find(|(tool, _)| tool.spec.name == name)
+    fn first_offered(&self, is_it: impl Fn(&Tool) -> bool) -> Option<&Tool> {
+        self.0.iter().map(|(tool, ..)| tool).find(|tool| tool.is_offered && is_it(tool))
     }
 
     fn unknown(&self, name: &str) -> ToolOutput {
-        let names: Vec<String> = self.offered().into_iter().map(|spec| spec.name).collect();
+        let names: Vec<&str> =
+            self.shown(Shown::InList).chain(self.shown(Shown::Deferred)).map(|spec| &*spec.name).collect();
         ToolOutput::error(format!(
             "There is no tool named `{}`. Use one of: {}.",
             text::one_line(name, 80),

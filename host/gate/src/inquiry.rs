@@ -1,7 +1,7 @@
 //! A tool's own questions for the user.
 
 use reeve_policy::{Capability, Feature};
-use reeve_types::{Inquiry, Query, Response, text};
+use reeve_types::{Inquiry, Query, Response, WorkMode, text};
 
 use crate::pass::interrupted;
 use crate::subject::Subject;
@@ -25,6 +25,9 @@ impl Pass {
         }
         let unanswered =
             |why: &str| Error::new(ErrorKind::Denied, format!("{why} Make a reasonable choice, and say which."));
+        if self.gate.work_mode() == WorkMode::Execute {
+            return Err(unanswered("The user wants no questions in execute mode."));
+        }
         let inquirer = self.gate.attendance.inquirer.clone().ok_or_else(|| unanswered("There is nobody to ask."))?;
         for query in &mut queries {
             query.text = text::for_terminal(&text::head_and_tail(query.text.trim(), QUERY_BYTES));

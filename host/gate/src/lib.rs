@@ -1,10 +1,12 @@
 //! The one checkpoint: every effect is authorised, approved, journalled, performed and audited here.
 
+mod agenda;
 mod apply;
 mod approval;
 mod audit;
 mod error;
 mod folders;
+mod history;
 mod http;
 mod inquiry;
 mod model;
@@ -17,13 +19,17 @@ mod state;
 mod stopwatch;
 mod subject;
 mod survey;
+mod tasks;
+mod tools;
 mod transfer;
 mod undo;
 mod user;
+mod verify;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use reeve_broker::files::Root;
@@ -31,9 +37,9 @@ pub use reeve_broker::files::{Entry, Kind, Line, Query};
 pub use reeve_broker::process::Pipes;
 pub use reeve_broker::{lock, wait};
 use reeve_config::{Config, LedgerFile};
-use reeve_policy::{Authority, FolderKind};
+use reeve_policy::{Authority, FolderKind, Mode, RuleOrigin, Verdict};
 use reeve_store::{Log, Store};
-use reeve_types::{Approver, Digest, Inquirer};
+use reeve_types::{Agenda, Approver, Digest, Inquirer, ToolSpec, WorkMode};
 
 pub use crate::apply::{Action, Change, Expect, Splice};
 pub use crate::audit::{Actor, Auditor};
@@ -49,8 +55,11 @@ pub use crate::search::{FileMatches, Matches, Selection};
 pub use crate::stopwatch::Stopwatch;
 pub use crate::subject::judge;
 pub use crate::survey::{survey, survey_grant};
+use crate::tasks::Tasks;
+pub use crate::tasks::{TaskNews, TaskState, Wait};
 pub use crate::transfer::Transfers;
 pub use crate::undo::{Checkpoint, History, UndoError, Undone};
+pub use crate::verify::{Verified, Verifier};
 
 /// The gate of one session. Each tool call goes through it with a [`Pass`].
 pub struct Gate {
@@ -61,6 +70,11 @@ pub struct Gate {
     log: Arc<Log>,
     auditor: Arc<Auditor>,
     commands: Commands,
+    tasks: Tasks,
+    agenda: Mutex<Agenda>,
+    is_turn_read_only: AtomicBool,
+    /// What the model may call, each with whether it is deferred.
+    tools: Mutex<Arc<[(ToolSpec, bool)]>>,
     transport: Transport,
     state: Store,
     /// Locked while a question is open, so that the user has one at a time.
@@ -119,6 +133,10 @@ impl Gate {
             approver: approver.map(tokio::sync::Mutex::new),
             ledger: (config.home().ledger(), config.workspace().key.clone()),
             attendance,
+            tasks: Tasks::default(),
+            agenda: Mutex::default(),
+            is_turn_read_only: false.into(),
+            tools: Mutex::default(),
             withheld: Mutex::default(),
             seen: Mutex::default(),
             unsent: Mutex::default(),
@@ -129,7 +147,24 @@ impl Gate {
         })
     }
 
+    /// What effects are judged by.
     pub fn authority(&self) -> Arc<Authority> {
+        let mut authority = self.standing_authority();
+        if self.is_held_read_only() {
+            let Authority { mode, rules, .. } = Arc::make_mut(&mut authority);
+            *mode = Mode::ReadOnly;
+            rules.retain(|rule| rule.origin != RuleOrigin::Flag || rule.verdict != Verdict::Allow);
+        }
+        authority
+    }
+
+    /// By plan mode, or for this turn.
+    pub fn is_held_read_only(&self) -> bool {
+        self.work_mode() == WorkMode::Plan || self.is_turn_read_only.load(Ordering::Relaxed)
+    }
+
+    /// The same apart from that. Tools are offered by it, so that planning does not change the prefix.
+    pub fn standing_authority(&self) -> Arc<Authority> {
         lock(&self.authority).clone()
     }
 
@@ -169,7 +204,8 @@ impl Gate {
     }
 
     /// Drops the folders that were added for the last turn.
-    pub fn begin_turn(&self) {
+    pub fn begin_turn(&self, is_read_only: bool) {
+        self.is_turn_read_only.store(is_read_only, Ordering::Relaxed);
         lock(&self.withheld).clear();
         self.amend(|authority| authority.folders.retain(|folder| folder.kind != FolderKind::ForTurn));
     }

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use reeve_broker::files::{LastLink, resolve};
-use reeve_policy::{Capability, Decision, Holder, Verdict};
-use reeve_types::{Activity, Decider, Denial, Digest, Effect, Entry, Observed, Proposal, Report, Reporter};
+use reeve_policy::{Authority, Capability, Decision, Feature, Holder, Verdict};
+use reeve_types::{
+    Activity, Decider, Denial, Digest, Effect, Entry, Observed, Proposal, RanCommand, Report, Reporter, WorkMode,
+};
 use tokio_util::sync::CancellationToken;
 
+use crate::approval::agreed;
 use crate::audit::{Actor, Item, OpenRecord};
 use crate::process::Breach;
 use crate::subject::Subject;
@@ -27,6 +30,7 @@ const MAX_AUDITED: usize = 20_000;
 pub(crate) struct Aftermath {
     pub breaches: Vec<Breach>,
     pub denials: Vec<Denial>,
+    pub commands: Vec<RanCommand>,
     /// `wasi:http` has no room for the reason of a refusal, and some languages drop that of a failure.
     failures: Vec<Error>,
 }
@@ -64,8 +68,12 @@ pub struct Pass {
     pub(crate) aftermath: SharedAftermath,
     /// Time spent waiting for the user.
     pub(crate) waiting: Stopwatch,
-    /// The user's word on `state`, which holds for the whole call.
-    pub(crate) state_consent: Option<Decision>,
+    /// As the model gave them.
+    pub(crate) arguments: String,
+    /// Set for a command of the user's own, which is judged by this in place of the session's.
+    pub(crate) users_authority: Option<Arc<Authority>>,
+    /// What the user has let this whole call use.
+    consents: Vec<Feature>,
     /// The reads and refusals on record, each of which is recorded once for a call.
     audited: HashSet<(String, String)>,
     effects: u32,
@@ -73,8 +81,25 @@ pub struct Pass {
 
 impl Pass {
     pub fn new(gate: Arc<Gate>, caller: Caller, cancel: CancellationToken) -> Self {
-        let (reads, approved, observed, aftermath, waiting, state_consent, audited) = Default::default();
-        Self { gate, caller, cancel, reads, approved, observed, aftermath, waiting, state_consent, audited, effects: 0 }
+        Self {
+            gate,
+            caller,
+            cancel,
+            reads: HashMap::new(),
+            approved: HashSet::new(),
+            observed: Observed::default(),
+            aftermath: SharedAftermath::default(),
+            waiting: Stopwatch::default(),
+            arguments: String::new(),
+            users_authority: None,
+            consents: Vec::new(),
+            audited: HashSet::new(),
+            effects: 0,
+        }
+    }
+
+    pub(crate) fn authority(&self) -> Arc<Authority> {
+        self.users_authority.clone().unwrap_or_else(|| self.gate.authority())
     }
 
     pub fn gate(&self) -> &Gate {
@@ -87,11 +112,12 @@ impl Pass {
 
     /// Decides on the call itself. `essentials` are the needs that the tool cannot work without.
     pub async fn admit(&mut self, essentials: &[Capability], arguments: &str) -> Result<()> {
+        self.arguments = arguments.into();
         let tool = self.caller.holder.tool.clone();
         let call = Subject::Call { tool: tool.clone() };
         let decision = self.screen(&call)?;
         for need in essentials {
-            let admitted = self.gate.authority().admits(&self.caller.holder, need);
+            let admitted = self.authority().admits(&self.caller.holder, need);
             admitted.map_err(|refusal| self.refuse(&Subject::Other(need.clone()), &refusal))?;
         }
         if decision.verdict == Verdict::Ask {
@@ -102,10 +128,29 @@ impl Pass {
         Ok(())
     }
 
+    /// Clears the use of an import that is had whole or not at all.
+    pub(crate) async fn use_feature(&mut self, feature: Feature, outcome: &str) -> Result<()> {
+        let subject = Subject::Other(Capability::Use(feature));
+        let mut decision = self.screen(&subject)?;
+        if decision.verdict == Verdict::Ask {
+            if !self.consents.contains(&feature) {
+                let proposal = match feature {
+                    Feature::State => Proposal::State,
+                    _ => Proposal::Call { tool: self.caller.holder.tool.clone(), arguments: self.arguments.clone() },
+                };
+                self.approve(&[(&subject, decision)], proposal).await?;
+                self.consents.push(feature);
+            }
+            decision = agreed();
+        }
+        self.record(&subject, &decision, outcome)
+    }
+
     /// Ends the call, whose processes must be gone. Also gives what the model must be told
     /// whatever the tool says. A failed call showed it an error, and not the files that it read.
     pub fn finish(mut self, succeeded: bool) -> (Observed, Vec<String>) {
-        let Aftermath { breaches, denials, failures } = std::mem::take(&mut *lock(&self.aftermath));
+        let Aftermath { breaches, denials, commands, failures } = std::mem::take(&mut *lock(&self.aftermath));
+        self.observed.commands.extend(commands);
         denials.into_iter().for_each(|denial| self.note_denial(denial));
         let mut notes: Vec<String> = breaches.into_iter().map(|breach| self.report_breach(breach)).collect();
         let is_news = |failure: &Error| !succeeded || failure.kind == ErrorKind::Denied;
@@ -137,12 +182,20 @@ impl Pass {
         if self.audited.len() >= MAX_AUDITED {
             return Err(Error::invalid(format!("One call may reach for at most {MAX_AUDITED} files.")));
         }
-        let decision = subject.decide(&self.gate.authority(), &self.caller.holder);
+        let decision = subject.decide(&self.authority(), &self.caller.holder);
         if decision.verdict == Verdict::Deny { Err(self.refuse(subject, &decision)) } else { Ok(decision) }
     }
 
     pub(crate) fn refuse(&mut self, subject: &Subject, decision: &Decision) -> Error {
-        let capability = subject.capability(&self.gate.authority());
+        let planning = (decision.by == Decider::Mode && self.gate.work_mode() == WorkMode::Plan).then(|| {
+            Decision::deny(
+                Decider::Mode,
+                "the session is in plan mode, which is read-only. Put it in your plan instead",
+            )
+            .with_remedy("leave plan mode, with /mode or --mode")
+        });
+        let decision = planning.as_ref().unwrap_or(decision);
+        let capability = subject.capability(&self.authority());
         if decision.by != Decider::Audit && self.audited.insert((subject.target(), capability.clone())) {
             // The refusal stands whether or not it can be recorded.
             let _ = self.gate.auditor.record(self.item(subject, &subject.target(), decision), "denied");
@@ -221,8 +274,8 @@ impl Pass {
 
     fn item<'a>(&'a self, subject: &Subject, target: &'a str, decision: &'a Decision) -> Item<'a> {
         Item {
-            actor: Some(&self.caller.actor),
-            capability: subject.capability(&self.gate.authority()),
+            actor: self.users_authority.is_none().then_some(&self.caller.actor),
+            capability: subject.capability(&self.authority()),
             target,
             decision,
         }

@@ -1,10 +1,8 @@
 //! A plugin's own data.
 
-use reeve_policy::{Capability, Feature, Verdict};
+use reeve_policy::Feature;
 use reeve_store::{PluginState, Quota, StoreError};
-use reeve_types::Proposal;
 
-use crate::subject::Subject;
 use crate::{Error, ErrorKind, Pass, Result};
 
 /// These protect the user's disk, and the database that sessions share.
@@ -41,16 +39,7 @@ impl Pass {
 
     /// The host names the owner, so no key reaches another plugin's data.
     async fn state(&mut self, outcome: &str) -> Result<PluginState> {
-        let subject = Subject::Other(Capability::Use(Feature::State));
-        let mut decision = self.screen(&subject)?;
-        if decision.verdict == Verdict::Ask {
-            decision = match self.state_consent.clone() {
-                Some(consent) => consent,
-                None => self.approve(&[(&subject, decision)], Proposal::State).await?,
-            };
-            self.state_consent = Some(decision.clone());
-        }
-        self.record(&subject, &decision, outcome)?;
+        self.use_feature(Feature::State, outcome).await?;
         Ok(self.gate.state.state(&self.caller.state_owner, &self.gate.ledger.1))
     }
 }

@@ -126,7 +126,7 @@ impl Gate {
         let argv = &[shell, "-c".into(), script.into()];
         let capability = format!("unsandboxed:{}", text::one_line(&shown, QUOTED_CHARACTERS));
         let record = self.auditor.begin(Item { actor: None, capability, target: &shown, decision: &agreed() })?;
-        let (environment, pipes) = (Vec::from_iter(std::env::vars_os()), Pipes { stdin: false, merge_output: true });
+        let (environment, pipes) = (Vec::from_iter(std::env::vars_os()), Pipes::MERGED);
         let mut child =
             match Child::unconfined(Launch { argv, workdir: &self.workspace, environment: &environment, pipes }) {
                 Ok(child) => child,
@@ -158,13 +158,13 @@ impl Gate {
         resolve(&self.workspace, &from_home(path), LastLink::Follow).map_err(|error| format!("{path}: {error}"))
     }
 
-    fn audit_own(&self, capability: String, target: &Path, outcome: &str) -> Result<(), String> {
+    pub(crate) fn audit_own(&self, capability: String, target: &Path, outcome: &str) -> Result<(), String> {
         self.auditor
             .record(Item { actor: None, capability, target: &target.to_string_lossy(), decision: &agreed() }, outcome)
     }
 
     /// A running process keeps the sandbox that it was given.
-    fn stop_commands(&self) {
+    pub(crate) fn stop_commands(&self) {
         self.commands.stop_running();
         if self.commands.has_lingering() {
             self.auditor.warn("what earlier commands left running has been stopped, as it had more access".into());

@@ -17,10 +17,10 @@ impl Manifest {
     /// its neighbour had can do more. Neither may have been configured.
     pub fn needs_beyond(&self, other: &Self) -> Vec<NeedChange> {
         let mut beyond = Vec::new();
-        for tool in &self.tools {
-            let theirs = other.tools.iter().filter(|same| same.name == tool.name).flat_map(|same| &same.needs);
-            for need in tool.needs.iter().filter(|need| !theirs.clone().any(|held| self.is_within(need, held, other))) {
-                let (tool, capability) = (Some(tool.name.clone()), need.written.clone());
+        for (name, needs) in self.needers() {
+            let theirs: Vec<&Need> = other.needers().filter(|same| same.0 == name).flat_map(|same| same.1).collect();
+            for need in needs.iter().filter(|need| !theirs.iter().any(|held| self.is_within(need, held, other))) {
+                let (tool, capability) = (Some(name.clone()), need.written.clone());
                 beyond.push(NeedChange { tool, capability, reason: need.reason.clone() });
             }
         }

@@ -11,8 +11,8 @@ mod shelf;
 
 pub use changes::NeedChange;
 pub use manifest::{
-    KeyHeader, Manifest, ModelListing, Need, ProviderManifest, SecretManifest, SettingManifest, ToolManifest,
-    check_name,
+    KeyHeader, Manifest, ModelListing, Need, ProviderManifest, RuleManifest, SecretManifest, SettingManifest,
+    ToolManifest, check_name,
 };
 pub use outline::{InvalidPlugin, Outline, embed};
 pub use plugin::{MAX_PLUGIN_BYTES, Origin, Plugin, read};

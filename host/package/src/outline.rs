@@ -74,9 +74,7 @@ impl<'a> Outline<'a> {
                 Payload::End(_) => depth -= 1,
                 // The Rust SDK's sections are in the inner module, so these count at any depth.
                 Payload::CustomSection(section) if section.name() == MANIFEST_SECTION => {
-                    // Each of its export macros embeds the manifest, and the linker joins the copies.
-                    let (first, second) = section.data().split_at(section.data().len() / 2);
-                    outline.manifests.push(if first == second { first } else { section.data() });
+                    outline.manifests.push(one_copy(section.data()));
                 }
                 Payload::CustomSection(section) if section.name() == PARAMETERS_SECTION => {
                     outline.parameters.extend(section.data());
@@ -110,14 +108,20 @@ impl<'a> Outline<'a> {
         };
         let manifest = Manifest::parse(toml, &self.parameters).map_err(InvalidPlugin::Manifest)?;
         self.imports.iter().try_for_each(|import| check_import(import, &manifest))?;
-        for (name, is_promised) in [("tool", !manifest.tools.is_empty()), ("provider", manifest.provider.is_some())] {
-            if is_promised && !self.exports.iter().any(|export| own_interface(export).is_some_and(|own| own.0 == name))
-            {
-                return Err(InvalidPlugin::MissingExport(name));
-            }
+        let is_exported =
+            |name| self.exports.iter().any(|export| own_interface(export).is_some_and(|own| own.0 == name));
+        match manifest.exports().into_iter().find(|name| !is_exported(*name)) {
+            Some(name) => Err(InvalidPlugin::MissingExport(name)),
+            None => Ok(manifest),
         }
-        Ok(manifest)
     }
+}
+
+/// Each of the Rust SDK's export macros embeds the manifest, and the linker joins the copies.
+fn one_copy(section: &[u8]) -> &[u8] {
+    const MOST_COPIES: usize = 8;
+    let mut starts = (2..=MOST_COPIES).rev().map(|copies| (&section[..section.len() / copies], copies));
+    starts.find(|(start, copies)| start.repeat(*copies) == section).map_or(section, |(start, _)| start)
 }
 
 /// Checks all but the bodies of functions, which the compiler will.
@@ -146,12 +150,15 @@ pub fn embed(mut component: Vec<u8>, manifest: &[u8], parameters: &[u8]) -> Resu
 fn check_import(import: &str, manifest: &Manifest) -> Result<(), InvalidPlugin> {
     let wasi = import.strip_prefix("wasi:").and_then(|rest| Some(rest.split_once("@0.2.")?.0));
     let (example, opens): (_, fn(&Capability) -> bool) = match (own_interface(import), wasi) {
-        (Some(("conversation" | "log" | "progress" | "settings", _)), _) => return Ok(()),
+        (Some(("conversation" | "log" | "observed" | "progress" | "settings", _)), _) => return Ok(()),
         (Some(("files", _)), _) => ("read:**", |need| matches!(need, Capability::Read(_) | Capability::Write(_))),
-        (Some(("process", _)), _) => {
+        (Some(("process" | "tasks", _)), _) => {
             ("run:PROGRAM", |need| matches!(need, Capability::Run(_) | Capability::Unsandboxed(_)))
         }
         (Some(("ask", _)), _) => ("ask", |need| matches!(need, Capability::Use(Feature::Ask))),
+        (Some(("history", _)), _) => ("history", |need| matches!(need, Capability::Use(Feature::History))),
+        (Some(("plan", _)), _) => ("plan", |need| matches!(need, Capability::Use(Feature::Plan))),
+        (Some(("tools", _)), _) => ("tools", |need| matches!(need, Capability::Use(Feature::Tools))),
         (Some(("state", _)), _) => ("state", |need| matches!(need, Capability::Use(Feature::State))),
         (_, Some("http/outgoing-handler")) => ("net:GET https://HOST", |need| matches!(need, Capability::Net(_))),
         (_, Some(name)) if INERT_WASI.iter().any(|inert| name.starts_with(inert)) => return Ok(()),

@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use miniz_oxide::inflate::decompress_to_vec;
 use reeve_policy::{Capability, Grant, Holder, PluginId};
 use reeve_types::Digest;
 
 use crate::outline::{self, Outline};
-use crate::{InvalidPlugin, Manifest, ToolManifest};
+use crate::{InvalidPlugin, Manifest, RuleManifest, ToolManifest};
 
 /// Bounds the time and memory of a compile, with room for a bundled interpreter.
 pub const MAX_PLUGIN_BYTES: u64 = 64 << 20;
@@ -39,6 +40,7 @@ pub enum Origin {
 
 #[derive(Clone)]
 enum Code {
+    /// Deflated.
     Embedded(&'static [u8]),
     Read(Arc<Vec<u8>>),
     /// Read only if it must be compiled.
@@ -59,10 +61,10 @@ impl Plugin {
         Self::parse(read(file)?)
     }
 
-    /// For a component inside the binary, whose digest was taken when it was built.
-    pub fn embedded(bytes: &'static [u8], digest: &str) -> Result<Self, InvalidPlugin> {
-        let manifest = Outline::read(bytes)?.manifest()?;
-        Ok(Self { manifest, digest: Digest::from_hex(digest), origin: Origin::BuiltIn, code: Code::Embedded(bytes) })
+    /// For a component inside the binary, which [`Plugin::parse`] checked when that was built.
+    pub fn embedded(deflated: &'static [u8], manifest: &str, digest: &str) -> Result<Self, InvalidPlugin> {
+        let manifest = serde_json::from_str(manifest).map_err(|error| InvalidPlugin::Manifest(error.to_string()))?;
+        Ok(Self { manifest, digest: Digest::from_hex(digest), origin: Origin::BuiltIn, code: Code::Embedded(deflated) })
     }
 
     pub(crate) fn shelved(manifest: Manifest, digest: Digest, origin: Origin, file: &Path) -> Self {
@@ -72,7 +74,7 @@ impl Plugin {
     /// Always those that the digest is of.
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>, InvalidPlugin> {
         match &self.code {
-            Code::Embedded(bytes) => Ok(Cow::Borrowed(bytes)),
+            Code::Embedded(deflated) => decompress_to_vec(deflated).map(Cow::Owned).or(Err(InvalidPlugin::Damaged)),
             Code::Read(bytes) => Ok(Cow::Borrowed(bytes)),
             Code::File(file) => Ok(read_exactly(file, &self.digest)?.into()),
         }
@@ -103,6 +105,10 @@ impl Plugin {
         let needs = tool.needs.iter().map(|need| need.capability.clone()).collect();
         let chosen = tool.needs.iter().filter(|need| need.is_chosen).map(|need| need.capability.clone()).collect();
         Holder { tool: tool.name.clone(), chosen, ..self.holding(needs, grant) }
+    }
+
+    pub fn rule_holder(&self, rule: &RuleManifest, grant: &Grant) -> Holder {
+        self.holding(rule.needs.iter().map(|need| need.capability.clone()).collect(), grant)
     }
 
     /// As though all of its needs were one tool's.

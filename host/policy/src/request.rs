@@ -74,11 +74,7 @@ pub(crate) fn prefixes<'a>(
 
 impl Authority {
     /// Whether `capabilities` together certainly cover `request`.
-    pub(crate) fn covers<'a>(
-        &self,
-        capabilities: impl IntoIterator<Item = &'a Capability>,
-        request: Request<'_>,
-    ) -> bool {
+    pub fn covers<'a>(&self, capabilities: impl IntoIterator<Item = &'a Capability>, request: Request<'_>) -> bool {
         let mut capabilities = capabilities.into_iter();
         match request {
             Request::File(access, path) => self.some_scope(capabilities, access, path, Scope::covers),

@@ -9,11 +9,17 @@ wasmtime::component::bindgen!({
         world plugin {
             import reeve:plugin/ask@1.0.0;
             import reeve:plugin/files@1.0.0;
+            import reeve:plugin/history@1.0.0;
             import reeve:plugin/log@1.0.0;
+            import reeve:plugin/plan@1.0.0;
             import reeve:plugin/process@1.0.0;
             import reeve:plugin/progress@1.0.0;
             import reeve:plugin/settings@1.0.0;
             import reeve:plugin/state@1.0.0;
+            import reeve:plugin/tasks@1.0.0;
+            import reeve:plugin/tools@1.0.0;
+            export reeve:plugin/nudge@1.0.0;
+            export reeve:plugin/output@1.0.0;
             export reeve:plugin/provider@1.0.0;
             export reeve:plugin/tool@1.0.0;
         }
@@ -24,7 +30,12 @@ wasmtime::component::bindgen!({
         "reeve:plugin/files": async | trappable,
         "reeve:plugin/process.spawn": async | trappable,
         "reeve:plugin/process.[method]child.next": async | trappable,
+        "reeve:plugin/history": async | trappable,
+        "reeve:plugin/plan": async | trappable,
         "reeve:plugin/state": async | trappable,
+        "reeve:plugin/tasks.read": async | trappable,
+        "reeve:plugin/tasks.write": async | trappable,
+        "reeve:plugin/tools": async | trappable,
         default: trappable,
     },
     exports: { default: async },

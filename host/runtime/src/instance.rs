@@ -34,7 +34,7 @@ impl From<wasmtime::Error> for Fault {
 }
 
 pub struct State {
-    /// `None` for a provider, which has no authority.
+    /// `None` for a provider or a rule, which has no authority.
     pub pass: Option<Pass>,
     pub processes: ResourceTable,
     pub clock: Clock,
@@ -51,7 +51,7 @@ impl State {
     pub fn pass(&mut self) -> wasmtime::Result<&mut Pass> {
         self.pass
             .as_mut()
-            .ok_or_else(|| wasmtime::format_err!("it reached for an import with authority, which a provider may not"))
+            .ok_or_else(|| wasmtime::format_err!("it reached for an import with authority, which only a tool may"))
     }
 
     pub fn explain(&self, error: wasmtime::Error) -> Fault {

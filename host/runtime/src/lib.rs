@@ -8,6 +8,7 @@ mod instance;
 mod limits;
 mod log;
 mod provider;
+mod rules;
 mod ticker;
 mod tools;
 
@@ -25,13 +26,14 @@ pub use crate::cache::forget_code;
 pub use crate::instance::Fault;
 use crate::instance::State;
 pub use crate::provider::{Cure, Encoding, ModelEvent, Piece, Position, ProviderError, Translator};
+pub use crate::rules::{ObservedCall, ObservedTurn};
 use crate::ticker::Ticker;
 pub use crate::tools::PluginTools;
 
 /// What all components of one engine share.
 pub struct Runtime {
     linker: Linker<State>,
-    /// Linking WASI takes a millisecond of start-up, and no built-in imports it.
+    /// Linking WASI takes a millisecond of start-up, and few components import it.
     with_wasi: OnceLock<Linker<State>>,
     cache: CodeCache,
     ticker: Ticker,

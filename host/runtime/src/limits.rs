@@ -30,8 +30,10 @@ pub const PROGRESS_BURST: u32 = 20;
 pub const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
 /// Protects the log from a chatty plugin.
 pub const LOG_BYTES: usize = 64 << 10;
-/// Protects the model's context from one result.
-pub const RESULT_BYTES: usize = 128 << 10;
+/// Protects the store from one result. The model gets less.
+pub const RESULT_BYTES: usize = 8 << 20;
+/// Protects the model's context from a nudge rule.
+pub const EVIDENCE_BYTES: usize = 4 << 10;
 /// Protects the host, which decodes each.
 pub const RESULT_IMAGES: usize = 20;
 pub const TITLE_CHARACTERS: usize = 200;

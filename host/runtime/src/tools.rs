@@ -60,7 +60,7 @@ impl PluginTools {
             () = abandoned => ToolOutput::error("The call was interrupted before it finished."),
         };
         let State { pass, processes, wasi, log, .. } = store.into_data();
-        // No command or request outlasts its call.
+        // No request outlasts its call, nor a command that was not made a task.
         drop((processes, wasi));
         output.log = log.into_lines();
         if let Some((observed, notes)) = pass.map(|pass| pass.finish(!output.is_error)) {
@@ -96,9 +96,16 @@ impl ToolSource for PluginTools {
             is_offered: (!tool.interactive || self.gate.can_inquire())
                 && self
                     .gate
-                    .authority()
+                    .standing_authority()
                     .offers(&self.component.plugin().holder(tool, &self.grant), &tool.essentials())
                     .is_ok(),
+            runs_anything: tool
+                .needs
+                .iter()
+                .any(|need| matches!(&need.capability, Capability::Run(words) if words.is_empty())),
+            is_deferred: tool.deferred,
+            role: tool.role.clone(),
+            output_bytes: tool.output_bytes,
         };
         self.component.manifest().tools.iter().map(describe).collect()
     }

@@ -86,13 +86,23 @@ impl Log {
     }
 
     /// The same, for the entries from this sequence number on.
-    pub fn replay_from(&self, seq: u64, mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+    pub fn replay_from(&self, seq: u64, visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+        self.replay_between([seq, u64::MAX], visit)
+    }
+
+    pub fn entry(&self, seq: u64) -> Result<Option<Entry>> {
+        let mut found = None;
+        self.replay_between([seq; 2], |_, entry| found = Some(entry)).map(|()| found)
+    }
+
+    fn replay_between(&self, ends: [u64; 2], mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+        let [first, last] = ends.map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
         let connection = self.store.connection();
         let mut select = connection.prepare(
             "SELECT seq, time_ms, kind, version, json FROM entries
-             WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq >= ?2 ORDER BY seq",
+             WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq BETWEEN ?2 AND ?3 ORDER BY seq",
         )?;
-        for row in select.query_map(params![self.id.as_str(), seq.cast_signed()], |row| row.try_into())? {
+        for row in select.query_map(params![self.id.as_str(), first, last], |row| row.try_into())? {
             let (seq, time_ms, kind, version, json): (i64, i64, String, u32, String) = row?;
             let seq = seq.unsigned_abs();
             let unreadable = |source| StoreError::Entry { session: self.id.clone(), seq, source };
@@ -121,7 +131,7 @@ impl Log {
                 params![id, workspace, front_end, title, now],
             ),
             Entry::Title { title } => transaction.execute("UPDATE sessions SET title = ?2 WHERE id = ?1", params![id, title]),
-            Entry::TurnStart { model } => transaction.execute(
+            Entry::TurnStart { model, .. } => transaction.execute(
                 "UPDATE sessions SET model = ?2, turns = turns + 1, updated_ms = ?3 WHERE id = ?1",
                 params![id, model, now],
             ),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest, Effect, Failure, FileChange, Limit, Reply, Status, ToolResult, ToolSpec, Usage};
+use crate::{Agenda, Content, Digest, Effect, Failure, FileChange, Limit, Reply, Status, ToolResult, ToolSpec, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,8 +31,13 @@ pub enum Entry {
     },
     /// A server refused the reasoning of the replies so far, so it is sent no more.
     StaleReasoning {},
+    /// The mode, the plan and the goal from here on.
+    Agenda(Agenda),
     TurnStart {
         model: String,
+        /// Its answer must satisfy a schema, which does not bind the next turn.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        has_schema: bool,
     },
     User {
         content: Vec<Content>,
@@ -45,6 +50,11 @@ pub enum Entry {
         /// The content that the call saw in, or gave to, each file. `None` is a removed file.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         seen: BTreeMap<String, Option<Digest>>,
+    },
+    /// The whole of a result that the model gets only part of. Its text is a blob.
+    Output {
+        call_id: String,
+        digest: Digest,
     },
     /// Committed before the effect begins. Without an outcome, it may or may not have happened.
     Intent {
@@ -128,17 +138,19 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 14] = [
+    const KINDS: [&str; 16] = [
         "session",
         "title",
         "segment",
         "update",
         "notice",
         "stale_reasoning",
+        "agenda",
         "turn_start",
         "user",
         "assistant",
         "tool_result",
+        "output",
         "intent",
         "outcome",
         "turn_end",
@@ -149,7 +161,7 @@ impl Entry {
         match self {
             Self::User { .. } => Origin::User,
             Self::Assistant(_) => Origin::Model,
-            Self::ToolResult { .. } => Origin::Tool,
+            Self::ToolResult { .. } | Self::Output { .. } => Origin::Tool,
             _ => Origin::Host,
         }
     }
@@ -178,7 +190,7 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 14] = [
+    const ROWS: [(&str, &str); 16] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t"}"#),
         ("title", r#"{"title":"t"}"#),
         (
@@ -188,7 +200,11 @@ mod tests {
         ("update", r#"{"sections":[{"name":"n","text":"t"}]}"#),
         ("notice", r#"{"text":"t"}"#),
         ("stale_reasoning", "{}"),
-        ("turn_start", r#"{"model":"p/m"}"#),
+        (
+            "agenda",
+            r#"{"mode":"pair","plan":[{"text":"t","status":"in_progress"}],"goal":{"objective":"o","status":"active","token_budget":9,"tokens_used":1,"continuations":2}}"#,
+        ),
+        ("turn_start", r#"{"model":"p/m","has_schema":true}"#),
         (
             "user",
             r#"{"content":[{"text":"t"},{"image":{"digest":"00","media_type":"image/png","size":9,"width":2,"height":1}}]}"#,
@@ -201,6 +217,7 @@ mod tests {
             "tool_result",
             r#"{"call_id":"i","name":"n","content":[{"text":"t"}],"is_error":false,"title":"t","seen":{"/w/a":"00","/w/b":null}}"#,
         ),
+        ("output", r#"{"call_id":"i","digest":"00"}"#),
         (
             "intent",
             r#"{"call_id":"i","plugin":"p","effect":{"files":[{"path":"/w/a","before":{"file":{"digest":"00","mode":420}},"after":"absent"}]}}"#,

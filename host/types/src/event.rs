@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SessionId, Usage};
+use crate::{Goal, SessionId, Step, Usage};
 
 /// Something that happened in a turn.
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +49,17 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         fallback: Option<String>,
     },
+    /// The plan has changed.
+    Plan { steps: Vec<Step> },
+    /// A goal is set, has ended, or has sent the model back.
+    Goal(Goal),
+    /// The model is told of a command in the background: of watched `lines`, or of its end. It has
+    /// no `exit_code` if it was stopped.
+    Task { id: u32, command: String, lines: Vec<String>, has_ended: bool, exit_code: Option<i32> },
+    /// A rule finds that the model has stopped too early. If it is `sent_back`, the text so far is not the answer.
+    Nudge { rule: String, evidence: String, sent_back: bool },
+    /// The command that verifies the work has run, after the model was sent back `round` times.
+    Verify { round: u32, passed: bool, exit_code: Option<i32>, output: String },
     /// Something for the user that does not stop the turn.
     Warning { message: String },
     /// The last event of a turn.
@@ -164,6 +175,22 @@ pub struct TurnResult {
     /// Which limit ended it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<Limit>,
+    /// How the command that verifies the work has fared, if the turn has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verify: Option<Checked>,
+    /// The same for the answer's schema. If that has passed, `text` is the JSON value alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Checked>,
+}
+
+/// How a check of a turn's work has fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Checked {
+    /// False also if the turn ended before the check.
+    pub passed: bool,
+    /// How often it has sent the model back.
+    pub rounds: u32,
 }
 
 /// How a turn ended.
@@ -176,6 +203,10 @@ pub enum Status {
     Failed,
     /// At a limit, or with no answer.
     Limit,
+    /// With the command that verifies the work still failing.
+    VerifyFailed,
+    /// With an answer that does not satisfy its schema.
+    SchemaFailed,
     /// With an effect refused, where the turn was told to count that as failure.
     Denied,
     /// Because it was cancelled.
@@ -195,6 +226,10 @@ pub enum Limit {
     Tokens,
     /// The money allowed.
     Cost,
+    /// The model kept making the same calls.
+    Loop,
+    /// The goal's tokens or continuations.
+    Goal,
     /// The longest reply that the model may give.
     Length,
     /// The model stopped without an answer.

@@ -1,5 +1,6 @@
 //! The words that the host's crates share. No I/O.
 
+mod agenda;
 mod approval;
 mod conversation;
 mod effect;
@@ -12,13 +13,14 @@ mod secret;
 pub mod text;
 mod tool;
 
+pub use agenda::{Agenda, Goal, GoalStatus, Step, StepStatus, WorkMode};
 pub use approval::{Answer, Approver, Proposal, Question, Remember};
 pub use conversation::{Content, Image, Message, Reply, ReplyPart, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 pub use effect::{AuditRecord, Effect, FileChange, FileState};
 pub use entry::{Entry, Origin, Section, Segment, UnreadableEntry};
-pub use event::{Activity, Decider, Denial, Event, Failure, FailureKind, Limit, Status, TurnResult};
+pub use event::{Activity, Checked, Decider, Denial, Event, Failure, FailureKind, Limit, Status, TurnResult};
 pub use ids::{Digest, InvalidSessionId, SessionId};
 pub use inquiry::{Choice, Inquirer, Inquiry, Query, Response};
 pub use model::{Dollars, Effort, LongPrice, Price, Profile, Thinking};
 pub use secret::Placing;
-pub use tool::{BoxFuture, Observed, Report, Reporter, Tool, ToolOutput, ToolSource};
+pub use tool::{BoxFuture, Observed, RanCommand, Report, Reporter, Tool, ToolOutput, ToolSource};

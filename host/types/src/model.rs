@@ -22,6 +22,9 @@ pub struct Profile {
     pub vision: bool,
     pub max_images: usize,
     pub parallel_calls: Option<bool>,
+    /// Of the tools that edit files, the one that it is best with.
+    #[serde(default)]
+    pub edit_tool: Option<String>,
     pub service_tier: Option<String>,
     pub price: Option<Price>,
     /// For the plugin, as a JSON object.

@@ -58,6 +58,15 @@ pub fn for_terminal(text: &str) -> String {
     printable.0
 }
 
+/// What is left on a terminal of a program's output: of each line, what was written over it last.
+pub fn as_shown(output: &str) -> String {
+    let last_pass = |line: &str| {
+        let text = line.trim_end_matches(['\r', '\n']).rsplit('\r').next().unwrap_or_default();
+        for_terminal(text) + if line.ends_with('\n') { "\n" } else { "" }
+    };
+    output.split_inclusive('\n').map(last_pass).collect()
+}
+
 /// Spells out every character that a terminal would act on or hide. Text that the user must judge
 /// is shown this way, since removing a sequence could hide what lies within it.
 pub fn spelled_out(text: &str) -> String {

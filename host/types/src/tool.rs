@@ -40,6 +40,14 @@ pub struct Tool {
     pub is_parallel: bool,
     /// False if it is forbidden, or lacks something that it cannot work without. A call is then refused.
     pub is_offered: bool,
+    /// It can start any command.
+    pub runs_anything: bool,
+    /// It is rarely used.
+    pub is_deferred: bool,
+    /// A job for which the model is referred to it.
+    pub role: Option<String>,
+    /// How much of a result the model should get, if less than usual.
+    pub output_bytes: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -68,4 +76,16 @@ pub struct Observed {
     pub changed_files: Vec<String>,
     /// The content that the session now knows each file to have, by absolute path.
     pub seen: BTreeMap<String, Option<Digest>>,
+    pub commands: Vec<RanCommand>,
+    /// It spent its time waiting for a task, so to repeat it is no loop.
+    pub has_waited: bool,
+    /// The name and the arguments of the call that is to take its place.
+    pub handed_over: Option<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RanCommand {
+    pub text: String,
+    /// `None` if it was stopped, or still runs.
+    pub exit_code: Option<i32>,
 }

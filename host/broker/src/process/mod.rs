@@ -2,11 +2,12 @@
 
 pub(crate) mod descriptors;
 pub(crate) mod keeper;
+pub(crate) mod terminal;
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -29,10 +30,30 @@ const DISCARD_PAUSE: Duration = Duration::from_millis(100);
 /// As a shell reports SIGKILL.
 const KILLED: i32 = 137;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Pipes {
     pub stdin: bool,
     pub merge_output: bool,
+    /// A terminal of its own takes the place of all three pipes.
+    pub tty: bool,
+}
+
+impl Pipes {
+    /// No input, and both outputs as one.
+    pub const MERGED: Self = Self { stdin: false, merge_output: true, tty: false };
+
+    /// Gives our ends of its input, its output and its errors.
+    fn attach(self, command: &mut Command) -> io::Result<[Option<OwnedFd>; 3]> {
+        let (stdout, stdout_end) = io::pipe()?;
+        let (stderr, stderr_end) = if self.merge_output {
+            (None, stdout_end.try_clone()?)
+        } else {
+            io::pipe().map(|(reader, writer)| (Some(reader), writer))?
+        };
+        let (stdin_end, stdin) = self.stdin.then(io::pipe).transpose()?.unzip();
+        command.stdin(stdin_end.map_or(Stdio::null(), Stdio::from)).stdout(stdout_end).stderr(stderr_end);
+        Ok([stdin.map(OwnedFd::from), Some(stdout.into()), stderr.map(OwnedFd::from)])
+    }
 }
 
 /// A command that is ready to start.
@@ -71,6 +92,7 @@ pub struct Child {
     stdin: Option<Sender>,
     input: VecDeque<u8>,
     is_input_ended: bool,
+    has_terminal: bool,
     /// The exit code, and when to stop waiting for more output.
     exit: Option<(i32, Instant)>,
     /// Reads to be made after that time, which is enough to empty pipes that were full by then.
@@ -90,8 +112,9 @@ impl Leftovers {
 impl Child {
     /// Starts it with all the user's own authority.
     pub fn unconfined(launch: Launch<'_>) -> io::Result<Self> {
-        // SAFETY: it does nothing.
-        unsafe { Self::spawn(launch.command(launch.argv)?, launch.pipes, |_| Ok(())) }
+        let pipes = launch.pipes;
+        // SAFETY: it makes one system call at most.
+        unsafe { Self::spawn(launch.command(launch.argv)?, pipes, move |_| terminal::take_control(pipes)) }
     }
 
     /// # Safety
@@ -102,27 +125,24 @@ impl Child {
         pipes: Pipes,
         enter: impl Fn(BorrowedFd<'_>) -> io::Result<()> + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        let (stdout, stdout_end) = io::pipe()?;
-        let (stderr, stderr_end) = if pipes.merge_output {
-            (None, stdout_end.try_clone()?)
-        } else {
-            io::pipe().map(|(reader, writer)| (Some(reader), writer))?
-        };
-        let (stdin_end, stdin) = pipes.stdin.then(io::pipe).transpose()?.unzip();
-        command.stdin(stdin_end.map_or(Stdio::null(), Stdio::from)).stdout(stdout_end).stderr(stderr_end);
+        let [stdin, stdout, stderr] =
+            if pipes.tty { terminal::attach(&mut command)? } else { pipes.attach(&mut command)? };
         // SAFETY: the caller answers for `enter`.
         let keeper = unsafe { Keeper::spawn(command, enter) }?;
         keeper.line.set_nonblocking(true)?;
-        let receiver = |reader: io::PipeReader| Receiver::from_owned_fd(reader.into());
+        // A terminal is no pipe, and is read and written like one.
+        let unblocked = |end: OwnedFd| Ok::<_, io::Error>(rustix::io::ioctl_fionbio(&end, true).map(|()| end)?);
+        let receiver = |end| Receiver::from_owned_fd_unchecked(unblocked(end)?);
         Ok(Self {
             line: UnixStream::from_std(keeper.line.try_clone()?)?,
             keeper,
             has_processes: true,
-            stdout: Some(receiver(stdout)?),
+            stdout: stdout.map(receiver).transpose()?,
             stderr: stderr.map(receiver).transpose()?,
-            stdin: stdin.map(|writer| Sender::from_owned_fd(writer.into())).transpose()?,
+            stdin: stdin.map(|end| Sender::from_owned_fd_unchecked(unblocked(end)?)).transpose()?,
             input: VecDeque::new(),
             is_input_ended: false,
+            has_terminal: pipes.tty,
             exit: None,
             late_reads: 4,
         })
@@ -146,7 +166,11 @@ impl Child {
     }
 
     pub fn close_stdin(&mut self) {
-        self.is_input_ended = true;
+        if self.has_terminal {
+            let _ = self.write(terminal::END_OF_INPUT);
+        } else {
+            self.is_input_ended = true;
+        }
     }
 
     pub fn has_exited(&self) -> bool {

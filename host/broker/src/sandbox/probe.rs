@@ -55,7 +55,7 @@ async fn run(sandbox: &Sandbox) -> io::Result<()> {
         argv: &["/bin/sh", "-c", script, &temporary].map(String::from),
         workdir: Path::new("/"),
         environment: &[],
-        pipes: Pipes { stdin: false, merge_output: false },
+        pipes: Pipes { merge_output: false, ..Pipes::MERGED },
     };
     let (cell, _doors) = sandbox.cell(&[])?;
     let (mut child, mut said) = (cell.spawn(&confinement, launch)?, Vec::new());

@@ -36,7 +36,7 @@ impl Standby {
         launch: Launch<'_>,
         spawn: impl Fn(Launch<'_>) -> io::Result<Child>,
     ) -> io::Result<Child> {
-        let Some(folder) = launch.workdir.to_str().filter(|_| !launch.pipes.stdin && launch.pipes.merge_output) else {
+        let Some(folder) = launch.workdir.to_str().filter(|_| launch.pipes == Pipes::MERGED) else {
             return spawn(launch);
         };
         let standby = next.take().filter(|standby| standby.suits(launch));
@@ -47,7 +47,7 @@ impl Standby {
 
     /// Makes one that suits commands like `launch`.
     fn start(launch: Launch<'_>, spawn: impl Fn(Launch<'_>) -> io::Result<Child>) -> io::Result<Self> {
-        let pipes = Pipes { stdin: true, merge_output: true };
+        let pipes = Pipes { stdin: true, ..Pipes::MERGED };
         let child = spawn(Launch { argv: &launcher(launch.environment), workdir: Path::new("/"), pipes, ..launch })?;
         Ok(Self { child, environment: launch.environment.into() })
     }

@@ -141,6 +141,7 @@ impl Config {
             vision: settings.vision.unwrap_or(true),
             max_images: settings.max_images.map_or(DEFAULT_MAX_IMAGES, NonZero::get),
             parallel_calls: settings.parallel_calls,
+            edit_tool: settings.edit_tool,
             service_tier: settings.service_tier,
             price,
             options: serde_json::to_string(&settings.options).unwrap_or("{}".into()),

@@ -54,7 +54,7 @@ impl Controls {
             command: Command::Script(script),
             workdir: None,
             timeout: None,
-            pipes: Pipes { stdin: false, merge_output: true },
+            pipes: Pipes::MERGED,
             unsandboxed: None,
             may_linger: false,
         };

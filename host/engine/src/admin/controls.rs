@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Line, PromptHistory, Totals, policy};
 use crate::engine::Shared;
+use crate::toolbox::Shown;
 use crate::{Config, Error, Session, sessions};
 
 #[derive(Clone)]
@@ -28,6 +29,7 @@ pub struct ListedTool {
     pub plugin: String,
     pub description: String,
     pub is_offered: bool,
+    pub is_deferred: bool,
 }
 
 #[doc(hidden)]
@@ -51,13 +53,15 @@ impl Session {
     /// As the next turn would have them.
     pub fn tools(&mut self) -> Result<Vec<ListedTool>, Error> {
         self.take_up_plugins()?;
+        let is_shown = |how, name: &str| self.toolbox.shown(how).any(|spec| spec.name == name);
         let manifests = self.roster.components.iter().map(|(component, _)| component.manifest());
         let tools = manifests.flat_map(|manifest| {
             manifest.tools.iter().map(|tool| ListedTool {
                 name: tool.name.clone(),
                 plugin: manifest.name.clone(),
                 description: tool.description.clone(),
-                is_offered: self.toolbox.offers(&tool.name),
+                is_offered: is_shown(Shown::InList, &tool.name) || is_shown(Shown::Deferred, &tool.name),
+                is_deferred: is_shown(Shown::Deferred, &tool.name),
             })
         });
         Ok(tools.collect())
@@ -83,8 +87,9 @@ impl Controls {
         self.gate.display(path)
     }
 
+    /// Plan mode is not part of it.
     pub fn authority(&self) -> Arc<Authority> {
-        self.gate.authority()
+        self.gate.standing_authority()
     }
 
     /// The policy, the rules and the folders as they are now.

@@ -1,5 +1,6 @@
 //! What the commands that manage settings and authority are built on. Not a stable interface.
 
+mod agenda;
 mod changes;
 mod checks;
 mod controls;
@@ -7,6 +8,8 @@ mod grants;
 mod models;
 mod plugins;
 mod policy;
+mod review;
+mod rules;
 mod sandbox;
 mod totals;
 
@@ -14,7 +17,7 @@ use std::path::Path;
 
 pub use reeve_config::{ChatSettings, ConfigFile, HistoryScope, Language, OwnFiles, PromptHistory, Setting, Theme};
 use reeve_config::{Home, Workspace};
-pub use reeve_gate::{CannedReply, Checkpoint, HttpRequest};
+pub use reeve_gate::{CannedReply, Checkpoint, Exit as TaskExit, HttpRequest, TaskState};
 pub use reeve_package::NeedChange;
 pub use reeve_policy::FolderKind;
 
@@ -27,6 +30,8 @@ pub use self::plugins::{
     Update, is_built_in,
 };
 pub use self::policy::{Checked, Line, SavedAnswer, check, in_force, remove_saved, saved, validate};
+pub use self::review::{Reviewed, review_prompt};
+pub use self::rules::{ListedRule, rules};
 pub use self::sandbox::{BackendReport, SandboxReport, examine_sandbox};
 pub use self::totals::{Spent, Totals};
 use crate::Error;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use reeve_config::Config;
+use reeve_config::{Config, ConfigError};
 use reeve_gate::Credential;
-use reeve_package::{Configured, Plugin};
+use reeve_package::{Configured, Manifest, Plugin};
 use reeve_runtime::{Component, Runtime};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub struct Prepared {
     /// The settings are in its needs.
@@ -20,7 +20,7 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(config: &Config, mut plugin: Plugin) -> Self {
         let (name, manifest) = (plugin.manifest.name.clone(), &mut plugin.manifest);
-        let configured = match config.plugin_values(&manifest.name) {
+        let configured = match values(config, manifest) {
             Ok(values) => manifest.configure(&values, |setting| config.is_users_own_setting(&name, setting)),
             Err(error) => Configured { problems: vec![error.to_string()], ..Configured::default() },
         };
@@ -54,4 +54,15 @@ impl Prepared {
             self.credentials,
         )
     }
+}
+
+/// The user's, with the text of the files that stand for those they have not set.
+fn values(config: &Config, manifest: &Manifest) -> Result<Map<String, Value>, ConfigError> {
+    let mut values = config.plugin_values(&manifest.name)?;
+    for (name, setting) in &manifest.settings {
+        if let Some(file) = setting.file.as_ref().filter(|_| !values.contains_key(name)) {
+            values.extend(config.setting_file(file)?.map(|text| (name.clone(), text.into())));
+        }
+    }
+    Ok(values)
 }

@@ -7,6 +7,7 @@ use reeve_config::{Config, Ledgers};
 use reeve_package::{Origin, Plugin};
 use reeve_policy::{Authority, Grant};
 use reeve_runtime::{Component, Runtime};
+use reeve_types::text;
 
 use super::names::make_room;
 use super::{Prepared, Stock, check_admitted, check_names, grant_in_force, recorded_grant, unloadable};
@@ -84,15 +85,25 @@ impl Roster {
         Ok(roster)
     }
 
-    pub fn check_tool_names<'a>(&self, mut names: impl Iterator<Item = &'a String>) -> Result<(), Error> {
+    /// `place` is where the names are written. With `config`, the tools of plugins that are not
+    /// granted here count too, since a setting may serve many workspaces.
+    pub fn check_tool_names(&self, place: &str, names: &[String], config: Option<&Config>) -> Result<(), Error> {
         let tools = self.components.iter().flat_map(|(component, _)| &component.manifest().tools);
         let known: Vec<&str> = tools.map(|tool| tool.name.as_str()).collect();
-        match names.find(|name| !known.contains(&name.as_str())) {
-            Some(name) => {
-                Err(Error::Setup(format!("--tools: there is no tool `{name}`; there are {}", known.join(", "))))
-            }
-            None => Ok(()),
-        }
+        let is_stocked = |name: &str| {
+            let Some(mut stock) = config.and_then(|config| Stock::open(config).ok()) else { return false };
+            let stocked = stock.all.clone().into_iter().filter_map(|stocked| stock.load(&stocked).ok());
+            stocked.chain(super::built_in().unwrap_or_default()).any(|plugin| plugin.manifest.has_tool(name))
+        };
+        let Some(name) = names.iter().find(|name| !known.contains(&name.as_str()) && !is_stocked(name)) else {
+            return Ok(());
+        };
+        let near = text::nearest(name, known.iter().copied()).map(|near| format!(" (did you mean `{near}`?)"));
+        Err(Error::Setup(format!(
+            "{place}: there is no tool `{name}`{}; there are {}",
+            near.unwrap_or_default(),
+            known.join(", ")
+        )))
     }
 
     pub fn has_providers_of(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use reeve_broker::files::{Root, Scanner};
 use reeve_broker::process::Leftovers;
@@ -17,7 +17,7 @@ use super::enclosure::Choosing;
 use super::environment::Environment;
 use super::machine::Machine;
 use super::network::Loopback;
-use super::sweep::{Breach, Sweep};
+use super::sweep::{Breach, SharedSweep, Sweep};
 use crate::lock;
 
 /// Bounds what a long session leaves running. The oldest is stopped.
@@ -33,7 +33,7 @@ pub struct Disk {
 /// What a command left running, and what must be watched for as long as it runs.
 struct Lingering {
     leftovers: Option<Leftovers>,
-    sweep: Option<Sweep>,
+    sweep: Option<SharedSweep>,
 }
 
 pub struct Commands {
@@ -48,6 +48,8 @@ pub struct Commands {
     workspace: PathBuf,
     machine: OnceLock<Machine>,
     lingering: Mutex<VecDeque<Lingering>>,
+    /// Those of the tasks that run.
+    task_sweeps: Mutex<Vec<Weak<Mutex<Sweep>>>>,
     /// By plugin and tool. A shared one would let plugins pass data round their capabilities.
     pub(super) environments: Mutex<HashMap<(String, String), Environment>>,
     /// The same, and by whether commands can act.
@@ -76,6 +78,7 @@ impl Commands {
             workspace,
             machine,
             lingering,
+            task_sweeps: Mutex::default(),
             environments,
             loopbacks,
             temporary,
@@ -97,18 +100,29 @@ impl Commands {
         folder.path().canonicalize()
     }
 
-    pub(super) fn keep(&self, leftovers: Leftovers, sweep: Option<Sweep>) {
+    pub(super) fn keep(&self, leftovers: Leftovers, sweep: Option<SharedSweep>) {
         let mut lingering = lock(&self.lingering);
         lingering.push_front(Lingering { leftovers: Some(leftovers), sweep });
         lingering.iter_mut().skip(MAX_LINGERING).for_each(|oldest| oldest.leftovers = None);
     }
 
-    /// Takes back what lingering processes have written although they may not.
+    /// A task must not plant something for the commands that run beside it.
+    pub(super) fn sweep_with_others(&self, sweep: &SharedSweep) {
+        lock(&self.task_sweeps).push(Arc::downgrade(sweep));
+    }
+
+    fn task_sweeps(&self) -> Vec<SharedSweep> {
+        let mut sweeps = lock(&self.task_sweeps);
+        sweeps.retain(|sweep| sweep.strong_count() > 0);
+        sweeps.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Takes back what tasks and lingering processes have written although they may not.
     pub(crate) fn sweep_lingering(&self) -> Vec<Breach> {
-        let mut breaches = Vec::new();
+        let mut breaches: Vec<Breach> = self.task_sweeps().iter().flat_map(|sweep| lock(sweep).run()).collect();
         lock(&self.lingering).retain(|Lingering { leftovers, sweep }| {
             let is_running = leftovers.as_ref().is_some_and(Leftovers::are_running);
-            breaches.extend(sweep.iter().flat_map(Sweep::run));
+            breaches.extend(sweep.iter().flat_map(|sweep| lock(sweep).run()));
             is_running
         });
         breaches
@@ -116,7 +130,8 @@ impl Commands {
 
     /// What a command outside the sandbox has changed is not theirs to answer for.
     pub(crate) fn accept_changes(&self) {
-        lock(&self.lingering).iter_mut().filter_map(|lingering| lingering.sweep.as_mut()).for_each(Sweep::start_afresh);
+        let lingering: Vec<SharedSweep> = lock(&self.lingering).iter().filter_map(|left| left.sweep.clone()).collect();
+        lingering.iter().chain(&self.task_sweeps()).for_each(|sweep| lock(sweep).start_afresh());
     }
 
     pub(crate) fn stop_running(&self) {

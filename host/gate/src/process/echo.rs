@@ -6,6 +6,7 @@ use reeve_types::{Activity, Report, Reporter};
 use tokio::time::Instant;
 
 use crate::model::{Keyring, Sieve};
+use crate::tasks::whole_characters;
 
 const PAUSE: Duration = Duration::from_millis(40);
 /// Of what comes within one pause, only this much of the end is passed on.
@@ -38,25 +39,21 @@ impl Echo {
 
     /// When [`Echo::send`] is next due, if anything waits.
     pub fn due(&self) -> Option<Instant> {
-        (self.whole_characters() > 0).then_some(self.not_before)
+        (whole_characters(&self.unsent) > 0).then_some(self.not_before)
     }
 
     pub fn send(&mut self) {
-        self.send_first(self.whole_characters());
+        self.send_first(whole_characters(&self.unsent));
+    }
+
+    pub fn flush(&mut self) {
+        self.unsent.extend(self.sieve.finish());
+        self.send_first(self.unsent.len());
     }
 
     pub fn finish(mut self, code: Option<i32>) {
-        self.unsent.extend(self.sieve.finish());
-        self.send_first(self.unsent.len());
+        self.flush();
         (self.reporter)(Report::Activity(Activity::Exit { code }));
-    }
-
-    /// A read may end within a character.
-    fn whole_characters(&self) -> usize {
-        let end = &self.unsent[self.unsent.len().saturating_sub(3)..];
-        let broken = end.utf8_chunks().last().map(|chunk| chunk.invalid()).unwrap_or_default();
-        let is_unfinished = std::str::from_utf8(broken).is_err_and(|error| error.error_len().is_none());
-        self.unsent.len() - if is_unfinished { broken.len() } else { 0 }
     }
 
     fn send_first(&mut self, length: usize) {

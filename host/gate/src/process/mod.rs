@@ -17,6 +17,7 @@ mod sweep;
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -73,8 +74,8 @@ impl Pass {
         let (gate, holder) = (self.gate.clone(), self.caller.holder.clone());
         let enclosure = gate.commands.enclosure.get().await;
         let era = lock(&gate.commands.era).clone();
-        let placement = Placement::of(&gate.authority(), &holder, &script, enclosure, request.unsandboxed.is_some());
-        let subject = Subject::command(&gate.authority(), script.clone(), text.clone(), &workdir, placement);
+        let placement = Placement::of(&self.authority(), &holder, &script, enclosure, request.unsandboxed.is_some());
+        let subject = Subject::command(&self.authority(), script.clone(), text.clone(), &workdir, placement);
         let sandbox = enclosure.sandbox().filter(|_| placement != Placement::Unsandboxed);
         let launch = Launch { argv: &argv, workdir: &workdir, environment: &[], pipes: request.pipes };
         let job = Job { script, text, placement, sandbox, launch };
@@ -102,9 +103,11 @@ impl Pass {
         };
         let journalled = self.journal(&[(&subject, decision)], effect, Vec::new())?;
 
-        let (authority, script) = (gate.authority(), job.script.clone());
+        let (authority, script) = (self.authority(), job.script.clone());
         let mut watch = Watch {
             gate: gate.clone(),
+            subject: subject.into(),
+            workdir: workdir.to_string_lossy().into(),
             cancel: self.cancel.clone(),
             era,
             aftermath: self.aftermath.clone(),
@@ -115,7 +118,7 @@ impl Pass {
             may_leave: Box::new(move || {
                 authority.decide(&holder, Request::Unsandboxed(&script)).verdict != Verdict::Deny
             }),
-            sweep,
+            sweep: sweep.map(|sweep| Arc::new(sweep.into())),
             visit: None,
             scene: None,
             echo: gate.attendance.wire.as_ref().map(|wire| Echo::new(self.caller.reporter.clone(), &wire.keyring)),
@@ -133,8 +136,7 @@ impl Pass {
     async fn clear(&mut self, subject: &Subject, job: &Job<'_>, reason: Option<&str>) -> Result<(Decision, Fitted)> {
         let decision = self.screen(subject)?;
         let mut fitted = self.fit(subject, job).await?;
-        let doubt =
-            fitted.doubt.take().filter(|_| !self.gate.authority().waives_sandbox(&self.caller.holder, &job.script));
+        let doubt = fitted.doubt.take().filter(|_| !self.authority().waives_sandbox(&self.caller.holder, &job.script));
         // The question of leaving the sandbox covers all that the sandbox would have enforced.
         let is_covered = job.placement == Placement::Unsandboxed && decision.verdict == Verdict::Ask;
         let decision = doubt.filter(|_| !is_covered).unwrap_or(decision);
@@ -181,7 +183,7 @@ impl Pass {
     }
 
     fn start(&self, job: &Job<'_>, Fitted { mut confinement, .. }: Fitted, watch: &mut Watch) -> io::Result<Child> {
-        let (commands, authority, holder) = (&self.gate.commands, self.gate.authority(), &self.caller.holder);
+        let (commands, authority, holder) = (&self.gate.commands, self.authority(), &self.caller.holder);
         let mut environment = commands.environment(&authority, holder);
         let Some(sandbox) = job.sandbox else {
             if job.placement == Placement::Harmless {
@@ -210,7 +212,7 @@ impl Pass {
     fn bounds(&self) -> Bounds {
         Bounds {
             disk: self.gate.commands.disk.clone(),
-            authority: self.gate.authority(),
+            authority: self.authority(),
             holder: self.caller.holder.clone(),
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use reeve_broker::proxy::{self, Admits, Dialer, Doorman};
 use reeve_broker::sandbox::{Cell, Door, Sandbox};
-use reeve_policy::{Decision, Endpoint, Verdict};
+use reeve_policy::{Authority, Decision, Endpoint, Verdict};
 use reeve_types::{Decider, Proposal};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -34,6 +34,7 @@ pub struct Loopback {
 /// One command's dealings with the network. What it left running goes on under the tool's latest.
 pub struct Visit {
     caller: Caller,
+    users_authority: Option<Arc<Authority>>,
     command: String,
     can_act: bool,
     /// Fires when the command ends, after which nobody is asked.
@@ -75,8 +76,17 @@ impl Pass {
         };
         let (answers, refusals, waiting) = Default::default();
         let (caller, over, aftermath) = (self.caller.clone(), self.cancel.child_token(), self.aftermath.clone());
-        let visit =
-            Arc::new(Visit { caller, command: command.into(), can_act, over, aftermath, answers, refusals, waiting });
+        let visit = Arc::new(Visit {
+            caller,
+            users_authority: self.users_authority.clone(),
+            command: command.into(),
+            can_act,
+            over,
+            aftermath,
+            answers,
+            refusals,
+            waiting,
+        });
         *lock(&loopback.porter.visit) = Some(visit.clone());
         Ok((loopback, visit))
     }
@@ -130,6 +140,7 @@ impl Doorman for Porter {
             return Err(format!("One command may reach for at most {MAX_HOSTS} hosts."));
         }
         let mut pass = Pass::new(gate, visit.caller.clone(), visit.over.clone());
+        pass.users_authority.clone_from(&visit.users_authority);
         let answer = visit.decide(&mut pass, endpoint).await.map_err(|refusal| visit.note(&mut pass, refusal));
         answers.entry(host).or_insert(answer).clone()
     }
@@ -147,7 +158,7 @@ impl Doorman for Porter {
 impl Visit {
     async fn decide(&self, pass: &mut Pass, endpoint: Endpoint) -> Result<Admits> {
         let subject = Subject::Connect { endpoint: endpoint.clone(), can_act: self.can_act };
-        let mut decision = subject.decide(&pass.gate.authority(), &self.caller.holder);
+        let mut decision = subject.decide(&pass.authority(), &self.caller.holder);
         match decision.verdict {
             Verdict::Allow => {}
             Verdict::Deny => return Err(pass.refuse(&subject, &decision)),
@@ -162,7 +173,7 @@ impl Visit {
             }
         }
         pass.record(&subject, &decision, "allowed")?;
-        Ok(pass.gate.authority().addresses_for(&self.caller.holder, &endpoint, decision.by == Decider::User).admits())
+        Ok(pass.authority().addresses_for(&self.caller.holder, &endpoint, decision.by == Decider::User).admits())
     }
 
     /// Hands a refusal on to the call, and gives its text.

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reeve_broker::process::{Child, Output};
+use reeve_types::RanCommand;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::echo::{self, Echo};
 use super::explain::{Scene, Tail};
 use super::network::Visit;
-use super::sweep::Sweep;
+use super::sweep::SharedSweep;
 use crate::pass::{Journalled, SharedAftermath};
+use crate::subject::Subject;
 use crate::{Error, Gate, Result, lock};
 
 /// How often the timeout is looked at again while the user is being asked.
@@ -24,6 +26,12 @@ pub enum Exit {
     TimedOut,
     Killed,
     Interrupted,
+}
+
+impl Exit {
+    pub fn code(self) -> Option<i32> {
+        if let Self::Code(code) = self { Some(code) } else { None }
+    }
 }
 
 pub enum ProcessEvent {
@@ -39,6 +47,8 @@ pub enum ProcessEvent {
 /// All that is known of a command before it starts.
 pub(super) struct Watch {
     pub gate: Arc<Gate>,
+    pub subject: Arc<Subject>,
+    pub workdir: String,
     pub cancel: CancellationToken,
     pub era: CancellationToken,
     pub aftermath: SharedAftermath,
@@ -48,7 +58,7 @@ pub(super) struct Watch {
     /// It prints what files hold, which may read like complaints.
     pub only_looks: bool,
     pub may_leave: Box<dyn Fn() -> bool + Send + Sync>,
-    pub sweep: Option<Sweep>,
+    pub sweep: Option<SharedSweep>,
     pub visit: Option<Arc<Visit>>,
     pub scene: Option<Scene>,
     pub echo: Option<Echo>,
@@ -70,6 +80,27 @@ impl Process {
     pub(super) fn new(child: Child, journalled: Journalled, watch: Watch) -> Self {
         let (tail, last_events) = Default::default();
         Self { running: Some((child, journalled)), watch, started: Instant::now(), tail, stopped: None, last_events }
+    }
+
+    /// Less any time for which the user was being asked.
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed().saturating_sub(self.time_waited())
+    }
+
+    pub(crate) fn set_timeout(&mut self, timeout: Duration) {
+        self.watch.timeout = timeout;
+    }
+
+    /// What was judged, and the folder that it runs in.
+    pub(crate) fn origin(&self) -> (Arc<Subject>, String) {
+        (self.watch.subject.clone(), self.watch.workdir.clone())
+    }
+
+    /// Lets it outlast its call and its turn.
+    pub(crate) fn detach(&mut self) {
+        self.watch.cancel = CancellationToken::new();
+        self.watch.echo.take().into_iter().for_each(|mut echo| echo.flush());
+        self.watch.sweep.iter().for_each(|sweep| self.watch.gate.commands.sweep_with_others(sweep));
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
@@ -115,9 +146,11 @@ impl Process {
     }
 
     fn deadline(&self) -> Instant {
-        self.started
-            + self.watch.timeout
-            + self.watch.visit.as_ref().map_or(Duration::ZERO, |visit| visit.time_waited())
+        self.started + self.watch.timeout + self.time_waited()
+    }
+
+    fn time_waited(&self) -> Duration {
+        self.watch.visit.as_ref().map_or(Duration::ZERO, |visit| visit.time_waited())
     }
 
     fn heard(&mut self, bytes: Vec<u8>) -> Vec<u8> {
@@ -137,7 +170,7 @@ impl Process {
         let Some((child, journalled)) = self.running.take() else { return };
         let (exit, watch) = (*self.stopped.get_or_insert(otherwise), &mut self.watch);
         if let Some(echo) = watch.echo.take() {
-            echo.finish(if let Exit::Code(code) = exit { Some(code) } else { None });
+            echo.finish(exit.code());
         }
         watch.visit.iter().for_each(|visit| visit.over.cancel());
         // What does not linger is gone after this, and so cannot write behind the sweep.
@@ -148,9 +181,11 @@ impl Process {
         if watch.is_unsandboxed {
             commands.accept_changes();
         }
-        lock(&watch.aftermath)
-            .breaches
-            .extend(watch.sweep.iter().flat_map(Sweep::run).chain(commands.sweep_lingering()));
+        let own = watch.sweep.as_ref().map(|sweep| lock(sweep).run()).unwrap_or_default();
+        let (others, mut aftermath) = (commands.sweep_lingering(), lock(&watch.aftermath));
+        aftermath.breaches.extend(own.into_iter().chain(others));
+        aftermath.commands.push(RanCommand { text: watch.subject.target(), exit_code: exit.code() });
+        drop(aftermath);
         journalled.conclude(match exit {
             Exit::Code(code) => format!("exit {code}"),
             Exit::TimedOut => "timed out".into(),

@@ -27,6 +27,8 @@ pub struct Breach {
     mended: io::Result<Option<PathBuf>>,
 }
 
+pub type SharedSweep = std::sync::Arc<std::sync::Mutex<Sweep>>;
+
 pub struct Sweep {
     bounds: Bounds,
     writable: Vec<PathBuf>,
@@ -133,7 +135,7 @@ impl Pass {
     /// Counts it as a refusal, and gives the sentence for the model.
     pub(crate) fn report_breach(&mut self, Breach { path: place, mended }: Breach) -> String {
         let subject = Subject::File { access: Access::Write, spelled: self.gate.display(&place), place };
-        let decision = Some(subject.decide(&self.gate.authority(), &self.caller.holder))
+        let decision = Some(subject.decide(&self.authority(), &self.caller.holder))
             .filter(|decision| decision.verdict != Verdict::Allow);
         let mut decision = decision.unwrap_or_else(protection);
         if let Ok(Some(aside)) = &mended {

@@ -27,6 +27,10 @@ pub struct Manifest {
     pub tools: Vec<ToolManifest>,
     pub provider: Option<ProviderManifest>,
     #[serde(default)]
+    pub nudge_rules: Vec<RuleManifest>,
+    #[serde(default)]
+    pub output_rules: Vec<RuleManifest>,
+    #[serde(default)]
     pub settings: BTreeMap<String, SettingManifest>,
     #[serde(default)]
     pub secrets: BTreeMap<String, SecretManifest>,
@@ -39,6 +43,8 @@ pub struct SettingManifest {
     /// It also gives the setting's type, which is otherwise text.
     pub default: Option<serde_json::Value>,
     pub optional: bool,
+    /// Unless the user sets it, it is the text of this file in Reeve's home.
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,6 +69,29 @@ pub struct ToolManifest {
     /// It is offered only where somebody can answer its questions.
     #[serde(default)]
     pub interactive: bool,
+    /// It is rarely used, so the model gets its schema only on asking.
+    #[serde(default)]
+    pub deferred: bool,
+    /// A job for which the host refers the model to it. One that the host does not know means nothing.
+    pub role: Option<String>,
+    /// How much of a result the model should get, if less than usual.
+    pub output_bytes: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RuleManifest {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub needs: Vec<Need>,
+    /// With `false`, it is there for the user's configuration to use.
+    pub enabled: Option<bool>,
+    /// An output rule is not shown a shorter result.
+    #[serde(default)]
+    pub min_bytes: usize,
+    /// How often a nudge rule may send the model back in a turn. Those without share one round.
+    pub rounds: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -226,6 +255,23 @@ impl Manifest {
 
     pub fn needs(&self) -> impl Iterator<Item = &Capability> {
         let translating = self.provider.as_ref().map(|_| &Capability::Use(Feature::Provider));
-        self.tools.iter().flat_map(|tool| &tool.needs).map(|need| &need.capability).chain(translating)
+        self.needers().flat_map(|(_, needs)| needs).map(|need| &need.capability).chain(translating)
+    }
+
+    /// Each tool and rule, by name, with its needs.
+    pub fn needers(&self) -> impl Iterator<Item = (&String, &[Need])> {
+        let rules = self.nudge_rules.iter().chain(&self.output_rules).map(|rule| (&rule.name, &rule.needs[..]));
+        self.tools.iter().map(|tool| (&tool.name, &tool.needs[..])).chain(rules)
+    }
+
+    /// The interfaces that it promises to export.
+    pub fn exports(&self) -> Vec<&'static str> {
+        let all = [
+            ("tool", !self.tools.is_empty()),
+            ("provider", self.provider.is_some()),
+            ("nudge", !self.nudge_rules.is_empty()),
+            ("output", !self.output_rules.is_empty()),
+        ];
+        all.into_iter().filter_map(|(name, is_promised)| is_promised.then_some(name)).collect()
     }
 }

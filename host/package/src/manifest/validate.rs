@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use reeve_policy::Capability;
 use reeve_types::text;
 
-use super::{Manifest, Need, ToolManifest};
+use super::{Manifest, Need, RuleManifest, ToolManifest};
 
 /// The longest tool name that every model API takes.
 const MAX_NAME_BYTES: usize = 64;
@@ -13,6 +13,10 @@ const MAX_NAME_BYTES: usize = 64;
 const MAX_NEEDS: usize = 200;
 const MAX_TOOLS: usize = 100;
 const MAX_SETTINGS: usize = 50;
+/// Each round is a request that the user pays for.
+const MAX_ROUNDS: u32 = 3;
+/// A setting may come from no other file of the home, where the keys are.
+const SETTING_FILE_ENDING: &str = "-rules.toml";
 /// These keys of `[plugins.NAME]` are the host's. The last is kept for its later ones.
 const RESERVED_SETTINGS: [&str; 4] = ["enabled", "replaces", "secrets", "reeve"];
 
@@ -24,15 +28,15 @@ impl Manifest {
         if !(1..=MAX_NAME_BYTES).contains(&self.version.len()) || !self.version.bytes().all(is_plain) {
             return Err("its version must be one such as \"1.2.0\"".into());
         }
-        if self.tools.is_empty() && self.provider.is_none() {
-            return Err("it has neither [[tools]] nor [provider]".into());
+        if self.exports().is_empty() {
+            return Err("it has no [[tools]], [provider], [[nudge_rules]] or [[output_rules]]".into());
         }
         if self.needs().count() > MAX_NEEDS
-            || self.tools.len() > MAX_TOOLS
+            || self.needers().count() > MAX_TOOLS
             || self.settings.len() + self.secrets.len() > MAX_SETTINGS
         {
             return Err(format!(
-                "it may have {MAX_TOOLS} tools, {MAX_NEEDS} needs, and {MAX_SETTINGS} settings and secrets"
+                "it may have {MAX_TOOLS} tools and rules, {MAX_NEEDS} needs, and {MAX_SETTINGS} settings and secrets"
             ));
         }
         if let Some(name) = RESERVED_SETTINGS.iter().find(|name| self.settings.contains_key(**name)) {
@@ -41,12 +45,20 @@ impl Manifest {
         for (name, secret) in &self.secrets {
             secret.placing().map_err(|problem| format!("the secret `{name}` {problem}"))?;
         }
+        let is_fit = |file: &str| file.strip_suffix(SETTING_FILE_ENDING).is_some_and(|stem| check_name(stem).is_ok());
+        if self.settings.values().filter_map(|setting| setting.file.as_deref()).any(|file| !is_fit(file)) {
+            return Err(format!("a setting's `file` must be a name that ends in {SETTING_FILE_ENDING}"));
+        }
         let mut names = HashSet::new();
-        for ToolManifest { name, parameters, needs, .. } in &self.tools {
+        for (name, _) in self.needers() {
             check_name(name)?;
             if !names.insert(name) {
-                return Err(format!("it has two tools named `{name}`"));
+                return Err(format!("it has two tools or rules named `{name}`"));
             }
+        }
+        self.nudge_rules.iter().try_for_each(|rule| check_rule(rule, "observe:"))?;
+        self.output_rules.iter().try_for_each(|rule| check_rule(rule, "rewrite:"))?;
+        for ToolManifest { name, parameters, needs, .. } in &self.tools {
             if parameters.is_empty() {
                 return Err(format!(
                     "it lists the tool `{name}`, which the code does not export; do so, or give its JSON Schema as `parameters`"
@@ -90,6 +102,16 @@ impl Manifest {
     }
 }
 
+fn check_rule(RuleManifest { name, needs, rounds, .. }: &RuleManifest, kind: &str) -> Result<(), String> {
+    if needs.is_empty() || needs.iter().any(|need| !need.written.starts_with(kind)) {
+        return Err(format!("the rule `{name}` must need {kind}TOOL or {kind}*, and can have nothing else"));
+    }
+    match rounds {
+        None | Some(1..=MAX_ROUNDS) => Ok(()),
+        Some(_) => Err(format!("the `rounds` of `{name}` must be from 1 to {MAX_ROUNDS}")),
+    }
+}
+
 pub fn check_name(name: &str) -> Result<(), String> {
     let is_valid = name.len() <= MAX_NAME_BYTES
         && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
@@ -118,7 +140,14 @@ mod tests {
         let provider = |path: &str| format!("[provider]\npaths = ['{path}']\nkey.header = 'k'\n");
         for (rest, expected) in [
             (String::new(), "the code exports `a`"),
-            (tool("a") + &tool("a"), "two tools named `a`"),
+            (tool("a") + &tool("a"), "two tools or rules named `a`"),
+            (tool("a") + "[[nudge_rules]]\nname = 'n'", "must need observe:TOOL"),
+            (
+                tool("a") + "[[output_rules]]\nname = 'o'\nneeds = [{ capability = 'net:*', reason = '' }]",
+                "nothing else",
+            ),
+            (tool("a") + "[settings.s]\nfile = 'config.toml'", "ends in -rules.toml"),
+            (tool("a") + "[settings.s]\nfile = '../a-rules.toml'", "ends in -rules.toml"),
             (tool("a") + &tool("b"), "the tool `b`, which the code does not export"),
             (tool("a") + &tool("b c"), "the name `b c`"),
             (tool("a") + "needs = [{ capability = 'fly', reason = '' }]", "`fly` is not a capability"),

@@ -37,6 +37,16 @@ impl Authority {
         })
     }
 
+    /// Whether a nudge or output rule may see or change calls. It cannot stop to ask. A policy's
+    /// ceiling bounds strangers' rules, and its `plugins` and its denials the built-in ones too.
+    pub fn lets_rule(&self, holder: &Holder, wanted: &Capability) -> bool {
+        let request = Request::Other(wanted);
+        let is_under = |policy| holder.plugin.digest.is_none() || self.check_ceiling(policy, request).is_none();
+        self.check_holder(holder, request).is_none()
+            && self.policies.iter().all(is_under)
+            && self.restriction(holder, request).is_none()
+    }
+
     /// The strictest deny or ask rule that bears on the request.
     pub fn restriction(&self, holder: &Holder, request: Request<'_>) -> Option<Decision> {
         let mut doubt = None;
@@ -91,6 +101,12 @@ impl Authority {
             if self.tools.as_ref().is_some_and(|tools| !tools.iter().any(|tool| tool == name)) {
                 return Some(
                     Decision::deny(Decider::Rule, "it is not among this run's tools").with_remedy("add it to --tools"),
+                );
+            }
+            if self.disabled.iter().any(|tool| tool == name) {
+                return Some(
+                    Decision::deny(Decider::Rule, "the user has turned it off")
+                        .with_remedy("take it out of tools.disabled"),
                 );
             }
             return (!holder.grant.is_enabled).then(|| not_granted(holder, None));

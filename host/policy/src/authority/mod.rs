@@ -35,6 +35,8 @@ pub struct Authority {
     pub rules: Vec<Rule>,
     /// The only tools that may be called.
     pub tools: Option<Vec<String>>,
+    /// The tools that the user has turned off.
+    pub disabled: Vec<String>,
     /// Reeve's own files, which hold keys and machine code.
     pub private: Vec<PathBuf>,
     /// Files that may be read but not changed, since they say what Reeve or git does.

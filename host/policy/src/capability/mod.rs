@@ -105,6 +105,16 @@ impl Capability {
         Self::Secret(Name(name.into()), Place::of(url))
     }
 
+    /// What it takes to see a tool's calls. `*` is the whole turn.
+    pub fn observe(tool: &str) -> Self {
+        Self::Observe(Name(tool.into()))
+    }
+
+    /// What it takes to change a tool's results.
+    pub fn rewrite(tool: &str) -> Self {
+        Self::Rewrite(Name(tool.into()))
+    }
+
     /// The secret that it is about.
     pub fn secret_name(&self) -> Option<&str> {
         if let Self::Secret(name, _) = self { Some(&name.0) } else { None }

@@ -4,12 +4,16 @@
 
 mod ask;
 mod files;
+mod history;
 mod http;
 mod log;
+mod plan;
 mod process;
 mod progress;
 mod settings;
 mod state;
+mod tasks;
+mod tools;
 mod wasi;
 
 pub use self::http::Http;
@@ -20,3 +24,5 @@ pub use self::wasi::{Wasi, add_wasi};
 const IO_ERROR: &str = r#"{"kind":"io"}"#;
 
 impl crate::bindings::reeve::plugin::conversation::Host for crate::State {}
+
+impl crate::bindings::reeve::plugin::observed::Host for crate::State {}

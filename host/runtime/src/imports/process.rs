@@ -17,7 +17,7 @@ impl wit::Host for State {
             },
             workdir: request.workdir,
             timeout: request.timeout_ms.map(Duration::from_millis),
-            pipes: gate::Pipes { stdin: request.stdin, merge_output: request.merge_output },
+            pipes: gate::Pipes { stdin: request.stdin, merge_output: request.merge_output, tty: request.tty },
             unsandboxed: request.unsandboxed,
             may_linger: request.linger,
         };
@@ -60,13 +60,12 @@ impl wit::HostChild for State {
                 wit::Event::Blocked(wit::Blocked { what, may_leave, extra: None })
             }
             Some(ProcessEvent::Lingering) => wit::Event::Lingering,
-            Some(ProcessEvent::Exited(exit)) => wit::Event::Exited(match exit {
-                gate::Exit::Code(code) => wit::Exit::Code(code),
-                gate::Exit::TimedOut => wit::Exit::TimedOut,
-                gate::Exit::Killed => wit::Exit::Killed,
-                gate::Exit::Interrupted => wit::Exit::Interrupted,
-            }),
+            Some(ProcessEvent::Exited(exit)) => wit::Event::Exited(exit.into()),
         })
+    }
+
+    fn elapsed_ms(&mut self, child: Resource<Process>) -> wasmtime::Result<u64> {
+        Ok(self.processes.get(&child)?.elapsed().as_millis() as u64)
     }
 
     fn kill(&mut self, child: Resource<Process>) -> wasmtime::Result<()> {
@@ -77,6 +76,17 @@ impl wit::HostChild for State {
     fn drop(&mut self, child: Resource<Process>) -> wasmtime::Result<()> {
         self.processes.delete(child)?;
         Ok(())
+    }
+}
+
+impl From<gate::Exit> for wit::Exit {
+    fn from(exit: gate::Exit) -> Self {
+        match exit {
+            gate::Exit::Code(code) => Self::Code(code),
+            gate::Exit::TimedOut => Self::TimedOut,
+            gate::Exit::Killed => Self::Killed,
+            gate::Exit::Interrupted => Self::Interrupted,
+        }
     }
 }
 

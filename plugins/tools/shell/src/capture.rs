@@ -1,8 +1,9 @@
 //! The start and end of a command's output, in bounded memory.
 
-const HEAD_BYTES: usize = 10 << 10;
+/// The host stores what is kept here, and gives the model a part.
+const HEAD_BYTES: usize = 1 << 20;
 /// The larger share, since failures and summaries come last.
-const TAIL_BYTES: usize = 20 << 10;
+const TAIL_BYTES: usize = 3 << 20;
 
 #[derive(Default)]
 pub struct Capture {
@@ -16,20 +17,16 @@ impl Capture {
         self.total += bytes.len() as u64;
         let room = (HEAD_BYTES - self.head.len()).min(bytes.len());
         self.head.extend(bytes.drain(..room));
-        if bytes.len() >= TAIL_BYTES {
-            self.tail = bytes;
-        } else {
-            self.tail.extend(bytes);
-        }
+        self.tail.extend(bytes);
         // Trimming only now and then keeps the copying in proportion to the output.
-        if self.tail.len() > 8 * TAIL_BYTES {
+        if self.tail.len() > 3 * TAIL_BYTES {
             self.tail.drain(..self.tail.len() - TAIL_BYTES);
         }
     }
 
     /// Valid UTF-8 that is empty or ends in a newline.
     pub fn into_text(self) -> String {
-        let mut text = if self.total <= (HEAD_BYTES + TAIL_BYTES) as u64 {
+        let text = if self.total <= (HEAD_BYTES + TAIL_BYTES) as u64 {
             readable(&[self.head, self.tail].concat())
         } else {
             let is_continuation = |byte: &&u8| **byte & 0xc0 == 0x80;
@@ -44,11 +41,15 @@ impl Capture {
                 readable(tail)
             )
         };
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
-        }
-        text
+        with_newline(text)
     }
+}
+
+pub fn with_newline(mut text: String) -> String {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
 }
 
 /// Some model servers reject a NUL even when it is escaped.

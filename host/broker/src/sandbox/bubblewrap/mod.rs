@@ -72,6 +72,8 @@ impl Cell {
             line.extend(["--unshare-user", "--uid", &user, "--gid", &group].map(OsString::from));
         }
         line.extend(["--chdir".into(), launch.workdir.into(), "--".into()]);
+        // If bubblewrap had the terminal, a Ctrl-C would kill it, and the command with it.
+        line.extend(["setsid", "-c"].into_iter().filter(|_| launch.pipes.tty).map(OsString::from));
         line.extend(launch.argv.iter().map(OsString::from));
 
         let (network, filter) = (self.network.clone(), Filter::new(&[]));

@@ -25,7 +25,7 @@ use super::seccomp::{Filter, Rule};
 use super::standby::Standby;
 use super::{Confinement, Door, Layout};
 use crate::lock;
-use crate::process::{Child, Launch, descriptors};
+use crate::process::{Child, Launch, descriptors, terminal};
 
 /// Newer than the `libc` crate's tables for some architectures, and the same on all.
 const SYS_FCHMODAT2: libc::c_long = 452;
@@ -42,7 +42,7 @@ pub fn gaps() -> Vec<&'static str> {
          What a command changes there is put back when it ends.",
         "Commands can tell which files exist, change their times and group, and see other processes' command lines.",
         "Commands share /dev/shm and System V IPC with the machine, and the machine can reach the ports that they open.",
-        "Commands have $TMPDIR but no /tmp, and no UDP or pseudo-terminals.",
+        "Commands have $TMPDIR but no /tmp and no UDP, and cannot open pseudo-terminals of their own.",
     ];
     let signals = "Before Linux 6.12, commands can signal your other processes.";
     always.into_iter().chain(rules::version().is_ok_and(|version| version < ABI::V6).then_some(signals)).collect()
@@ -72,8 +72,9 @@ impl Cell {
 
     #[allow(unsafe_code)]
     fn start(&self, prepared: Arc<Prepared>, launch: Launch<'_>) -> io::Result<Child> {
-        let (binding, filter) = (prepared.clone(), filter(self.version));
+        let (binding, filter, pipes) = (prepared.clone(), filter(self.version), launch.pipes);
         let enter = move |line: BorrowedFd<'_>| {
+            terminal::take_control(pipes)?;
             thread::set_no_new_privs(true)?;
             shed_capabilities()?;
             rules::restrict_self(binding.ruleset.as_fd())?;

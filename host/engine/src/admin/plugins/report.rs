@@ -191,10 +191,9 @@ impl NeedReport {
             reason: reason.into(),
             optional,
         };
-        let needs = manifest.tools.iter().flat_map(|tool| tool.needs.iter().map(move |need| (tool, need)));
-        let needs = needs.map(|(tool, Need { capability, reason, optional, .. })| {
-            report(Some(&tool.name), capability, reason, *optional)
-        });
+        let needs = manifest.needers().flat_map(|(name, needs)| needs.iter().map(move |need| (name, need)));
+        let needs = needs
+            .map(|(tool, Need { capability, reason, optional, .. })| report(Some(tool), capability, reason, *optional));
         needs
             .chain(manifest.provider.iter().map(|_| report(None, &Capability::Use(Feature::Provider), "", false)))
             .collect()
@@ -243,6 +242,11 @@ fn dangers(manifest: &Manifest) -> Vec<String> {
     ] {
         dangers.extend((!tools.is_empty()).then(|| format!("{} can {danger}", tools.join(", "))));
     }
+    dangers.extend(
+        (!manifest.nudge_rules.is_empty()).then(|| "its nudge rules can tell the model what to do next".into()),
+    );
+    dangers
+        .extend((!manifest.output_rules.is_empty()).then(|| "its output rules can change what the model reads".into()));
     dangers.extend(manifest.provider.iter().map(|_| {
         "as a provider it sees the whole conversation and can make any call in the model's name; it never gets your key".into()
     }));

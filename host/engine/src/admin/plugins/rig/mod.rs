@@ -117,7 +117,7 @@ impl Rig {
         prepared.configured.warnings.iter().for_each(|warning| auditor.warn(warning.clone()));
         let state = store.state(&prepared.plugin.state_owner(), &config.workspace().key);
         let component = prepared.into_component(&engine::runtime(&config)?);
-        let toolbox = Toolbox::new(&[(component.clone(), grant)], &gate);
+        let toolbox = Toolbox::new(&[(component.clone(), grant)], &gate, &Default::default(), None);
         Ok(Self {
             component,
             toolbox,
@@ -167,7 +167,7 @@ impl Rig {
         let asked_before = self.asking.elapsed();
         let (call, started) =
             (ToolCall { id: "call".into(), name: tool.into(), arguments: arguments.into() }, Instant::now());
-        let mut output = self.toolbox.call(&call, reporter, cancel).await;
+        let (_, mut output) = self.toolbox.call(call, reporter, cancel).await;
         let ms = started.elapsed().saturating_sub(self.asking.elapsed() - asked_before).as_secs_f64() * 1000.0;
         [&mut output.text, &mut output.title]
             .into_iter()
@@ -192,5 +192,11 @@ impl Rig {
                 .collect(),
             ms,
         })
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        self.gate.stop_tasks(None);
     }
 }

@@ -1,0 +1,322 @@
+//! The turn loop: ask the model, run its calls, and ask again until it answers.
+
+mod calls;
+mod checks;
+mod clock;
+mod goal;
+mod offload;
+mod repeats;
+mod tasks;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Once};
+
+use reeve_gate::Gate;
+use reeve_runtime::ObservedCall;
+use reeve_types::{
+    Agenda, Denial, Entry, Event, Failure, FailureKind, Limit, Reply, ReplyPart, Status, Stop, ToolCall, TurnResult,
+};
+use tokio_util::sync::CancellationToken;
+
+use self::checks::Checks;
+use self::clock::Clock;
+use self::repeats::Repeats;
+use crate::model::Halt;
+use crate::reply::Draft;
+use crate::spending::Spending;
+use crate::{Emit, Session, Turn};
+
+const CUT_NOTICE: &str = "Your last reply was cut off at the length limit. Any call without a result above was not run. \
+    Make it again, in smaller parts if it is long.";
+
+impl Session {
+    /// Works on a prompt until the model answers, a limit is reached or `cancel` fires. Each event
+    /// goes to `on_event`, which must not block. To stop a turn, cancel it and await its result.
+    pub async fn run(
+        &mut self,
+        turn: Turn,
+        on_event: impl Fn(Event) + Send + Sync,
+        cancel: CancellationToken,
+    ) -> TurnResult {
+        // The first event names the sandbox. If that is still being tried, the request goes out meanwhile.
+        let (id, model, enclosure) =
+            (self.id().clone(), self.models.chosen().name.clone(), self.briefer.gate.enclosure().clone());
+        let announced = Once::new();
+        let announce = || {
+            announced.call_once(|| on_event(Event::session(id.clone(), model.clone(), enclosure.wait().name().into())))
+        };
+        let emit = |event| {
+            announce();
+            on_event(event);
+        };
+
+        let stop = cancel.child_token();
+        // A future that is dropped must not leave its calls running.
+        let _stop_on_drop = stop.clone().drop_guard();
+        let (clock, gate) = (Clock::start(turn.timeout, stop), self.briefer.gate.clone());
+        let (checks, tally) = (Checks::of(&turn), Tally::default());
+        let mut run =
+            Run { agenda: gate.agenda(), session: self, turn: &turn, emit: &emit, gate, clock, checks, tally };
+        let announcing = async {
+            enclosure.get().await;
+            announce();
+        };
+        let ((), ending) = tokio::join!(biased; announcing, run.steps());
+        let result = run.finish(ending, cancel.is_cancelled());
+        on_event(Event::Result(result.clone()));
+        result
+    }
+}
+
+enum Ending {
+    Answered,
+    Limit(Limit),
+    /// The status of a check that still fails.
+    Rejected(Status),
+    /// By the caller or by the clock.
+    Stopped,
+}
+
+#[derive(Default)]
+struct Tally {
+    has_begun: bool,
+    steps: u32,
+    answer: String,
+    spending: Spending,
+    calls: Vec<ObservedCall>,
+    repeats: Repeats,
+    has_planned: bool,
+    denials: Vec<Denial>,
+    changed_files: BTreeSet<String>,
+}
+
+struct Run<'a> {
+    session: &'a mut Session,
+    turn: &'a Turn,
+    emit: Emit<'a>,
+    gate: Arc<Gate>,
+    clock: Clock,
+    /// As the log and the front end have it.
+    agenda: Agenda,
+    checks: Checks,
+    tally: Tally,
+}
+
+impl Run<'_> {
+    async fn steps(&mut self) -> Result<Ending, Failure> {
+        self.session.begin_turn(self.turn, self.emit)?;
+        (self.tally.has_begun, self.agenda) = (true, self.gate.agenda());
+        loop {
+            self.pass_on_warnings();
+            if self.clock.stop.is_cancelled() {
+                return Ok(Ending::Stopped);
+            }
+            self.tell_of_tasks()?;
+            if let Some(limit) = self.limit_reached() {
+                return self.sum_up(limit).await;
+            }
+            if self.tally.steps > 0 {
+                self.session.take_steering(self.turn, self.emit)?;
+            }
+            self.clock.news().map(|news| self.tell(news)).transpose()?;
+
+            let reply = self.step().await?;
+            let (calls, text, stop): (Vec<ToolCall>, _, _) =
+                (reply.calls().cloned().collect(), reply.text(), reply.stop);
+            self.session.record(vec![Entry::Assistant(reply)])?;
+            if calls.is_empty() {
+                // A model that is sent back may have nothing to add.
+                if !text.trim().is_empty() {
+                    self.tally.answer = text;
+                }
+                let ending = match stop {
+                    Stop::Interrupted => Some(Ending::Stopped),
+                    Stop::Length => Some(Ending::Limit(Limit::Length)),
+                    Stop::Refusal => {
+                        return Err(Failure::new(FailureKind::Refusal, "the model or its provider declined to answer"));
+                    }
+                    Stop::End if self.tally.answer.is_empty() => Some(Ending::Limit(Limit::NoAnswer)),
+                    Stop::End => self.check_answer().await?,
+                };
+                match ending {
+                    Some(ending) => return Ok(ending),
+                    None => continue,
+                }
+            }
+            self.run_calls(&calls).await?;
+            if stop == Stop::Length {
+                self.warn("a reply reached the model's length limit, and lost its end");
+                self.tell(CUT_NOTICE.into())?;
+            }
+        }
+    }
+
+    fn limit_reached(&self) -> Option<Limit> {
+        let reached = [
+            (Limit::Time, self.clock.stop_work.is_cancelled()),
+            (Limit::Loop, self.tally.repeats.is_loop()),
+            (Limit::Steps, self.turn.max_steps != 0 && self.tally.steps >= self.turn.max_steps),
+            (Limit::Goal, self.is_goal_over_budget()),
+        ];
+        let first = reached.into_iter().find_map(|(limit, is_reached)| is_reached.then_some(limit));
+        first.or(self.tally.spending.limit_reached(self.turn))
+    }
+
+    /// One last step. The tools stay in the request, for the provider's cache, but no call is run.
+    async fn sum_up(&mut self, limit: Limit) -> Result<Ending, Failure> {
+        let cause = match limit {
+            Limit::Time => "The time is up",
+            Limit::Loop => "You keep making the same calls",
+            Limit::Steps => "The steps are used up",
+            _ => "The budget is used up",
+        };
+        self.tell(format!(
+            "{cause}, so this turn ends now, and no call will run. Sum up briefly: what is done, what is not, and what \
+             should come next."
+        ))?;
+        match self.step().await {
+            Ok(mut reply) => {
+                if reply.calls().next().is_some() {
+                    reply.parts.retain(|part| matches!(part, ReplyPart::Text(_)));
+                }
+                if !reply.text().trim().is_empty() {
+                    self.tally.answer = reply.text();
+                }
+                self.session.record(vec![Entry::Assistant(reply)])?;
+            }
+            Err(failure) => self.warn(format!("the model could not sum up: {failure}")),
+        }
+        if limit == Limit::Goal {
+            self.exhaust_goal()?;
+        }
+        Ok(Ending::Limit(limit))
+    }
+
+    async fn step(&mut self) -> Result<Reply, Failure> {
+        self.tally.steps = self.tally.steps.saturating_add(1);
+        let spent_before = self.tally.spending.fresh_tokens();
+        loop {
+            match self.ask_model().await {
+                Ok(reply) => {
+                    self.charge_goal(self.tally.spending.fresh_tokens().saturating_sub(spent_before));
+                    return Ok(reply);
+                }
+                Err(Halt::StaleReasoning) => self.session.record(vec![Entry::StaleReasoning {}])?,
+                Err(Halt::Failed(failure)) => return Err(failure),
+            }
+        }
+    }
+
+    async fn ask_model(&mut self) -> Result<Reply, Halt> {
+        let turn = self.turn;
+        let (Session { models, conversation, briefer, log, wire, .. }, spending) =
+            (&mut *self.session, &mut self.tally.spending);
+        briefer.gate.note_request();
+        let mut draft = Draft::default();
+        let streamed =
+            self.clock.stop.run_until_cancelled(models.reply(conversation, log, &mut draft, self.emit)).await;
+        let (Draft { mut parts, usage, cost, request_bytes, mut had_key, wasted }, model) = (draft, models.current());
+        if usage.is_some() || !wasted.is_empty() {
+            wasted
+                .into_iter()
+                .chain(usage.map(|usage| (usage, cost)))
+                .for_each(|(usage, cost)| spending.add(usage, cost));
+            (self.emit)(Event::Usage(spending.usage));
+        }
+        let stop = streamed.transpose()?.unwrap_or(Stop::Interrupted);
+        if matches!(stop, Stop::Interrupted | Stop::Refusal) {
+            parts.retain(|part| matches!(part, ReplyPart::Text(_)));
+        }
+        let mut reply_bytes = 0;
+        for ReplyPart::Text(text)
+        | ReplyPart::Reasoning(text)
+        | ReplyPart::Opaque(text)
+        | ReplyPart::ToolCall(ToolCall { arguments: text, .. }) in &mut parts
+        {
+            // A key may have come in pieces.
+            had_key |= wire.keyring.scrub(text);
+            reply_bytes += text.len();
+        }
+        if had_key {
+            let message =
+                "the model's reply held one of your keys, which is [key] in its text and in any file that it writes";
+            (self.emit)(Event::Warning { message: message.into() });
+        }
+        let is_first_unreported =
+            usage.is_none() && spending.add_unreported([request_bytes, reply_bytes], model.price.as_ref());
+        if is_first_unreported && stop != Stop::Interrupted && (turn.max_tokens.is_some() || turn.max_cost.is_some()) {
+            (self.emit)(Event::Warning {
+                message: format!("{} reports no usage, so limits go by an estimate", model.name),
+            });
+        }
+        conversation.make_ids_unique(&mut parts);
+        Ok(Reply { model: model.name.clone(), parts, stop, usage, cost })
+    }
+
+    /// A word from the host to the model. It may quote a plugin or a command, which cannot end it early.
+    fn tell(&mut self, text: String) -> Result<(), Failure> {
+        let text = self.session.wire.keyring.redact(&text).replace("</notice>", "<\\/notice>");
+        self.session.record(vec![Entry::Notice { text }])
+    }
+
+    fn warn(&self, message: impl Into<String>) {
+        (self.emit)(Event::Warning { message: message.into() });
+    }
+
+    fn pass_on_warnings(&self) {
+        self.gate.take_warnings().into_iter().for_each(|message| self.warn(message));
+    }
+
+    fn note_denials(&mut self, denials: Vec<Denial>) {
+        denials.iter().for_each(|denial| (self.emit)(Event::Denied(denial.clone())));
+        self.tally.denials.extend(denials);
+    }
+
+    fn finish(mut self, ending: Result<Ending, Failure>, was_cancelled: bool) -> TurnResult {
+        let turn = self.turn;
+        if turn.is_unattended {
+            self.end_tasks();
+        } else if was_cancelled {
+            self.pause_goal();
+        }
+        let saved = if self.tally.has_begun { self.save_agenda() } else { Ok(()) };
+        let ending = ending.and_then(|ending| saved.map(|()| ending));
+        self.pass_on_warnings();
+        let Tally { has_begun, answer, spending, denials, changed_files, .. } = self.tally;
+        let (usage, cost) = (spending.usage, spending.cost().filter(|_| self.session.models.current().price.is_some()));
+        let (status, limit, error) = match ending {
+            Ok(Ending::Answered) => (Status::Done, None, None),
+            Ok(Ending::Rejected(status)) => (status, None, None),
+            Ok(Ending::Limit(_)) if was_cancelled => (Status::Interrupted, None, None),
+            Ok(Ending::Limit(limit)) => (Status::Limit, Some(limit), None),
+            Ok(Ending::Stopped) if was_cancelled => (Status::Interrupted, None, None),
+            Ok(Ending::Stopped) => (Status::Limit, Some(Limit::Time), None),
+            Err(failure) => (Status::Failed, None, Some(failure)),
+        };
+        let is_denied = turn.fail_on_denied && !denials.is_empty() && matches!(status, Status::Done | Status::Limit);
+        let status = if is_denied { Status::Denied } else { status };
+        let end = Entry::TurnEnd { status, usage, cost, limit, error: error.clone() };
+        // The conversation is whole without this entry, so its loss changes no outcome.
+        if has_begun
+            && let Err(failure) = self.session.record(vec![end])
+            && error.is_none()
+        {
+            (self.emit)(Event::Warning { message: failure.message });
+        }
+        let (session, changed_files) = (self.session.id().clone(), changed_files.into_iter().collect());
+        let Checks { verify, output_schema, .. } = self.checks;
+        TurnResult {
+            session,
+            status,
+            text: answer,
+            usage,
+            cost,
+            denials,
+            changed_files,
+            error,
+            limit,
+            verify,
+            output_schema,
+        }
+    }
+}

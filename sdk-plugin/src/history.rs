@@ -1,0 +1,3 @@
+//! What the session has stored, with the `history` capability.
+
+pub use crate::bindings::tool::reeve::plugin::history::read;

@@ -1,0 +1,97 @@
+//! Nudge rules, which tell when a turn has stopped too early, and output rules, which shorten results.
+//!
+//! A rule has no authority. Its last argument is what the user has configured for it: any
+//! [`Arguments`] type, or `()`.
+//!
+//! ```
+//! use reeve_plugin::Result;
+//! use reeve_plugin::rules::{Call, Turn};
+//!
+//! fn no_todo(turn: &Turn, _: ()) -> Result<Option<String>> {
+//!     Ok(turn.answer.contains("TODO").then(|| "Your answer leaves a TODO. Do it now.".into()))
+//! }
+//!
+//! fn quiet(_: &Call, text: &str, _: ()) -> Result<Option<String>> {
+//!     Ok(Some(text.split_inclusive('\n').filter(|line| !line.starts_with("DEBUG")).collect()))
+//! }
+//!
+//! reeve_plugin::export_nudge_rules!(no_todo);
+//! reeve_plugin::export_output_rules!(quiet);
+//! ```
+
+pub use crate::bindings::nudge::reeve::plugin::observed::{Call, Command, Turn};
+use crate::{Arguments, Result, log};
+
+/// Calls a rule with the user's JSON.
+#[doc(hidden)]
+pub fn apply<O: Arguments>(
+    options: &str,
+    rule: impl FnOnce(O) -> Result<Option<String>>,
+) -> std::result::Result<Option<String>, String> {
+    log::report_panics();
+    let options = serde_json::from_str(options).map_err(|error| error.to_string()).and_then(O::from_json);
+    rule(options.map_err(|problem| format!("its option {problem}"))?).map_err(|error| error.to_string())
+}
+
+/// Exports functions as the `[[nudge_rules]]` of the same names in `plugin.toml`, and embeds that manifest.
+#[macro_export]
+macro_rules! export_nudge_rules {
+    ($($rule:ident),+ $(,)?) => {
+        $crate::__embed_manifest!();
+
+        const _: () = {
+            #[allow(dead_code)]
+            struct Rules;
+
+            impl $crate::__private::nudge_bindings::exports::reeve::plugin::nudge::Guest for Rules {
+                fn check(
+                    name: String,
+                    options: String,
+                    turn: $crate::rules::Turn,
+                ) -> ::core::result::Result<Option<String>, String> {
+                    match name.as_str() {
+                        $(stringify!($rule) => $crate::rules::apply(&options, |options| $rule(&turn, options)),)+
+                        _ => Err("the code does not export it".into()),
+                    }
+                }
+            }
+
+            #[cfg(target_family = "wasm")]
+            $crate::__private::nudge_bindings::export_nudge_world!(
+                Rules with_types_in $crate::__private::nudge_bindings
+            );
+        };
+    };
+}
+
+/// Exports functions as the `[[output_rules]]` of the same names in `plugin.toml`, and embeds that manifest.
+#[macro_export]
+macro_rules! export_output_rules {
+    ($($rule:ident),+ $(,)?) => {
+        $crate::__embed_manifest!();
+
+        const _: () = {
+            #[allow(dead_code)]
+            struct Rules;
+
+            impl $crate::__private::output_bindings::exports::reeve::plugin::output::Guest for Rules {
+                fn shorten(
+                    name: String,
+                    options: String,
+                    call: $crate::rules::Call,
+                    text: String,
+                ) -> ::core::result::Result<Option<String>, String> {
+                    match name.as_str() {
+                        $(stringify!($rule) => $crate::rules::apply(&options, |options| $rule(&call, &text, options)),)+
+                        _ => Err("the code does not export it".into()),
+                    }
+                }
+            }
+
+            #[cfg(target_family = "wasm")]
+            $crate::__private::output_bindings::export_output_world!(
+                Rules with_types_in $crate::__private::output_bindings
+            );
+        };
+    };
+}

@@ -1,0 +1,3 @@
+//! The session's other tools, with the `tools` capability.
+
+pub use crate::bindings::tool::reeve::plugin::tools::{Entry, hand_over, list};
