@@ -14,18 +14,19 @@
 //! # }
 //! ```
 
+mod exchange;
+
 use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use self::exchange::{Exchange, failure, unsent};
 use crate::bindings::tool::wasi::http::outgoing_handler;
-use crate::bindings::tool::wasi::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
-use crate::bindings::tool::wasi::io::streams::StreamError;
+use crate::bindings::tool::wasi::http::types::{Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
 use crate::{Error, Result};
 
 /// The most that one blocking write of WASI's takes.
 const WRITE_BYTES: usize = 4096;
-const READ_BYTES: u64 = 1 << 20;
 /// How much of a body explains a failure.
 const QUOTED_CHARACTERS: usize = 500;
 
@@ -37,9 +38,10 @@ pub struct Request {
     url: String,
     headers: Vec<(String, Vec<u8>)>,
     body: Vec<u8>,
+    limit: usize,
 }
 
-/// A whole response.
+/// A response.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Response {
@@ -49,12 +51,14 @@ pub struct Response {
     pub headers: Vec<(String, String)>,
     /// As the server sent it, apart from any secret.
     pub body: Vec<u8>,
+    /// Whether the body went on past the request's [`limit`](Request::limit).
+    pub is_cut: bool,
 }
 
 impl Request {
     /// A request with any method, such as `PATCH`.
     pub fn new(method: &str, url: impl Into<String>) -> Self {
-        Self { method: method.into(), url: url.into(), headers: Vec::new(), body: Vec::new() }
+        Self { method: method.into(), url: url.into(), headers: Vec::new(), body: Vec::new(), limit: usize::MAX }
     }
 
     /// A `GET` request.
@@ -90,9 +94,24 @@ impl Request {
         self.header("content-type", "application/json").body(body.to_string())
     }
 
+    /// Stops reading the response's body after so many bytes. [`Response::is_cut`] tells if there were more.
+    pub fn limit(self, bytes: usize) -> Self {
+        Self { limit: bytes, ..self }
+    }
+
+    /// Has the host judge and record it, and ask the user, but send nothing. The status is then 204.
+    /// Do this before you use a copy of an earlier response, since the rules may have changed.
+    pub fn dry_run(self) -> Self {
+        self.header("reeve-dry-run", "1")
+    }
+
     /// Sends it and waits for all of the response, whatever its status. The user may be asked first.
     pub fn send(self) -> Result<Response> {
-        let (request, unsent) = (self.head()?, || Error::new("The request could not be sent."));
+        send_all([self]).pop().unwrap_or_else(|| Err(unsent()))
+    }
+
+    fn start(self) -> Result<Exchange> {
+        let request = self.head()?;
         let outgoing = request.body().map_err(|()| unsent())?;
         let future = outgoing_handler::handle(request, None).map_err(failure)?;
         {
@@ -101,21 +120,7 @@ impl Request {
             let _ = self.body.chunks(WRITE_BYTES).try_for_each(|piece| stream.blocking_write_and_flush(piece));
         }
         let _ = OutgoingBody::finish(outgoing, None);
-        future.subscribe().block();
-        let response = future.get().and_then(|once| once.ok()).ok_or_else(unsent)?.map_err(failure)?;
-
-        let text =
-            |(name, value): (String, Vec<u8>)| (name.to_ascii_lowercase(), String::from_utf8_lossy(&value).into());
-        let headers = response.headers().entries().into_iter().map(text).collect();
-        let incoming = response.consume().map_err(|()| unsent())?;
-        let (stream, mut body) = (incoming.stream().map_err(|()| unsent())?, Vec::new());
-        loop {
-            match stream.blocking_read(READ_BYTES) {
-                Ok(bytes) => body.extend(bytes),
-                Err(StreamError::Closed) => return Ok(Response { status: response.status(), headers, body }),
-                Err(StreamError::LastOperationFailed(_)) => return Err(Error::new("The response broke off.")),
-            }
-        }
+        Ok(Exchange::Awaiting { future, limit: self.limit })
     }
 
     fn head(&self) -> Result<OutgoingRequest> {
@@ -168,6 +173,12 @@ impl Response {
     }
 }
 
+/// Has the requests under way together, and gives what came of each, in their order.
+pub fn send_all(requests: impl IntoIterator<Item = Request>) -> Vec<Result<Response>> {
+    let start = |request: Request| request.start().unwrap_or_else(|error| Exchange::Over(Err(error)));
+    exchange::finish(requests.into_iter().map(start).collect())
+}
+
 /// Makes text fit to be one segment of a path.
 ///
 /// ```
@@ -179,13 +190,4 @@ pub fn escape(text: &str) -> String {
 
 fn escape_but(text: &str, is_kept: fn(u8) -> bool) -> String {
     text.bytes().map(|byte| if is_kept(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
-}
-
-/// The host adds the reason for a refusal to the tool's result.
-fn failure(code: ErrorCode) -> Error {
-    match code {
-        ErrorCode::HttpRequestDenied => Error::denied_if(true, "The request was refused."),
-        ErrorCode::InternalError(Some(message)) => Error::new(message),
-        _ => Error::new("The request is malformed."),
-    }
 }

@@ -12,6 +12,7 @@ use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{ClientBuilder, Method};
 use url::Url;
 
+pub use self::resolve::is_private;
 use crate::proxy::{Admits, Upstream};
 
 pub(crate) const USER_AGENT: &str = concat!("reeve/", env!("CARGO_PKG_VERSION"));

@@ -24,12 +24,24 @@ impl Resolve for Checked {
     }
 }
 
+/// Whether a direct client would refuse the name. One that cannot be looked up leads nowhere.
+pub async fn is_private(name: &str, admits: Admits) -> bool {
+    let found = tokio::net::lookup_host((name, 0)).await;
+    found.is_ok_and(|mut found| !found.any(|address| admits(address.ip())))
+}
+
 #[cfg(test)]
 mod tests {
     use std::net::TcpListener;
     use std::time::Duration;
 
     use crate::http::{Client, Timeouts};
+
+    #[tokio::test]
+    async fn a_name_can_be_judged_without_a_connection() {
+        assert!(super::is_private("localhost", |address| !address.is_loopback()).await);
+        assert!(!super::is_private("localhost", |_| true).await);
+    }
 
     #[tokio::test]
     async fn a_name_is_not_connected_to_unless_its_address_is_admitted() {

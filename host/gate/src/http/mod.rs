@@ -85,7 +85,8 @@ impl Sender {
         let (deadline, wait) = (Instant::now() + REQUEST_TIME, patience.unwrap_or(REQUEST_TIME).min(REQUEST_TIME));
         let (outcome, cause) = match tokio::time::timeout(wait, gate.transport.send(outgoing, reach)).await {
             Ok(Ok(reply)) => {
-                journalled.conclude(format!("status {}", reply.status));
+                let outcome = if request.is_dry_run() { "not sent".into() } else { format!("status {}", reply.status) };
+                journalled.conclude(outcome);
                 return Ok(HttpResponse::new(request, reply, &self.keyring, deadline, self.aftermath.clone()));
             }
             Ok(Err(error)) if error.is_private => ("denied", None),

@@ -13,6 +13,8 @@ const MAX_URL_BYTES: usize = 8 << 10;
 const QUOTED_CHARACTERS: usize = 200;
 /// More than anybody reads at a prompt. The cut is marked.
 const SHOWN_BODY_BYTES: usize = 64 << 10;
+/// Asks for the decision alone, as a plugin must before it uses a copy that it has kept.
+const DRY_RUN: &str = "reeve-dry-run";
 /// The host frames the request itself.
 const FRAMING: [&str; 3] = ["content-length", "expect", "host"];
 /// Servers take these for the real method, path or host, which were not judged.
@@ -63,6 +65,10 @@ impl HttpRequest {
             (self.method, self.body) = ("GET".into(), Bytes::new());
         }
         Ok(Self { url, ..self })
+    }
+
+    pub(super) fn is_dry_run(&self) -> bool {
+        self.headers.iter().any(|(name, _)| name == DRY_RUN)
     }
 
     pub(super) fn line(&self) -> String {

@@ -46,6 +46,9 @@ impl Transport {
     }
 
     pub(super) async fn send(&self, request: HttpRequest, reach: Reach) -> Result<Reply, HttpError> {
+        if request.is_dry_run() {
+            return self.rehearse(&request, reach).await;
+        }
         if let Some(canned) = &self.canned {
             let CannedReply { status, headers, body } = canned(&request).map_err(HttpError::permanent)?;
             return Ok(Reply { status, headers, body: Body::Canned(Some(body)) });
@@ -55,6 +58,19 @@ impl Transport {
         let response = client.request(&request.method, request.url, &request.headers, request.body).await?;
         let headers = response.headers().map(|(name, value)| (name.into(), value.into())).collect();
         Ok(Reply { status: response.status(), headers, body: Body::Live(response) })
+    }
+
+    /// Goes as far as the last check, which is of where the name leads.
+    async fn rehearse(&self, request: &HttpRequest, reach: Reach) -> Result<Reply, HttpError> {
+        let is_checked = self.canned.is_none() && reach != Reach::Anywhere && !http::is_proxied(&request.url);
+        if let Some(name) = request.url.domain().filter(|_| is_checked)
+            && http::is_private(name, reach.admits()).await
+        {
+            let mut refusal = HttpError::permanent("the name leads to a private address");
+            refusal.is_private = true;
+            return Err(refusal);
+        }
+        Ok(Reply { status: 204, headers: Vec::new(), body: Body::Canned(None) })
     }
 
     fn client(&self, reach: Option<Reach>) -> Result<Client, HttpError> {
