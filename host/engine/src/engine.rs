@@ -150,6 +150,7 @@ impl Engine {
             },
             enclosure: Chooser::new(config, authority).start().map_err(Error::Setup)?,
             state: audit_store.as_ref().unwrap_or(store).clone(),
+            cache: store.clone(),
             canned: None,
         };
         let briefer = Briefer {

@@ -77,6 +77,7 @@ pub struct Gate {
     tools: Mutex<Arc<[(ToolSpec, bool)]>>,
     transport: Transport,
     state: Store,
+    cache: Store,
     /// Locked while a question is open, so that the user has one at a time.
     approver: Option<tokio::sync::Mutex<Arc<dyn Approver>>>,
     attendance: Attendance,
@@ -99,6 +100,8 @@ pub struct Services {
     pub enclosure: Choosing,
     /// Where plugins keep their data.
     pub state: Store,
+    /// Where they keep what they can do without.
+    pub cache: Store,
     /// Stands in for the network.
     pub canned: Option<Canned>,
 }
@@ -115,7 +118,7 @@ pub struct Attendance {
 
 impl Gate {
     pub fn new(config: &Config, authority: Authority, services: Services) -> io::Result<Self> {
-        let Services { log, auditor, approver, attendance, enclosure, state, canned } = services;
+        let Services { log, auditor, approver, attendance, enclosure, state, cache, canned } = services;
         let root = Arc::new(Root::open()?);
         let linked = |folder: &Path| Some((folder.into(), reeve_config::linked_repository(folder)?));
         let repositories = authority.work_folders().filter_map(linked).collect();
@@ -142,6 +145,7 @@ impl Gate {
             unsent: Mutex::default(),
             transport: Transport::new(canned),
             state,
+            cache,
             log,
             auditor,
         })

@@ -38,7 +38,8 @@ impl Controls {
             approver: None,
             attendance: Default::default(),
             enclosure,
-            state: store,
+            state: store.clone(),
+            cache: store,
             canned: None,
         };
         let script = [PRELUDE, if is_staged { STAGED } else { UNSTAGED }].concat();

@@ -109,6 +109,7 @@ impl Rig {
             auditor: auditor.clone(),
             enclosure: Chooser::new(&config, &authority).start().map_err(Error::Setup)?,
             state: store.clone(),
+            cache: store.clone(),
             approver: approver.map(|approver| Arc::new(Timed(approver, asking.clone())) as _),
             attendance: Default::default(),
             canned,
