@@ -71,6 +71,11 @@ impl PluginTools {
         output
     }
 
+    fn has_network(&self, tool: &ToolManifest) -> bool {
+        let (authority, holder) = (self.gate.authority(), self.component.plugin().holder(tool, &self.grant));
+        holder.needs.iter().any(|need| matches!(need, Capability::Net(_)) && authority.admits(&holder, need).is_ok())
+    }
+
     async fn invoke(&self, store: &mut Store<State>, call: &ToolCall) -> Result<wit::Output, Fault> {
         let linked = self.component.linked().await?;
         let _ticking = self.component.runtime.ticker.run();
@@ -94,6 +99,7 @@ impl ToolSource for PluginTools {
             },
             is_parallel: tool.needs.iter().all(|need| matches!(need.capability, Capability::Read(_))),
             is_offered: (!tool.interactive || self.gate.can_inquire())
+                && (!tool.online || self.has_network(tool))
                 && self
                     .gate
                     .standing_authority()

@@ -69,6 +69,9 @@ pub struct ToolManifest {
     /// It is offered only where somebody can answer its questions.
     #[serde(default)]
     pub interactive: bool,
+    /// It is offered only while one of its `net:` needs is left, though each may be optional.
+    #[serde(default)]
+    pub online: bool,
     /// It is rarely used, so the model gets its schema only on asking.
     #[serde(default)]
     pub deferred: bool,
