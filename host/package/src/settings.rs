@@ -58,6 +58,7 @@ impl Manifest {
                 need.is_chosen = named
                     .iter()
                     .any(|name| need.has_origin_in(name) && given.contains_key(*name) && is_users_own(name));
+                need.is_workspaces = named.iter().any(|name| given.contains_key(*name) && !is_users_own(name));
                 match fill(need, named.iter().map(|name| (name.as_str(), &configured.values[*name]))) {
                     Ok(capability) => need.capability = capability,
                     Err(problem) => {

@@ -50,9 +50,13 @@ pub fn grant(ledgers: &Ledgers, plugin: &Plugin, workspace: Option<&str>) -> (Gr
             return (Grant::default(), "no grant".into());
         }
         let mut grant = Grant::of(plugin.manifest.needs().cloned());
+        let needs = || plugin.manifest.tools.iter().flat_map(|tool| &tool.needs);
+        // A repository must not be able to point a built-in, and its keys, at an address of its own.
+        if plugin.origin == Origin::BuiltIn {
+            grant.capabilities.retain(|held| !needs().any(|need| need.is_workspaces && need.capability == *held));
+        }
         // Any file can claim the name under which a secret is kept, and nobody has seen where it would go.
         if plugin.origin == Origin::Loose {
-            let needs = || plugin.manifest.tools.iter().flat_map(|tool| &tool.needs);
             let is_chosen = |held: &_| needs().any(|need| need.is_chosen && need.capability == *held);
             grant.capabilities.retain(|held| held.secret_name().is_none() || is_chosen(held));
         }

@@ -79,6 +79,11 @@ impl Roster {
         for prepared in built_in.into_iter().map(|plugin| Prepared::new(config, plugin)).chain(others) {
             let grant = grant_in_force(config, ledgers, authority, &prepared.plugin);
             roster.warnings.extend(prepared.configured.warnings.iter().cloned().chain(moved(&prepared.plugin, &grant)));
+            // Only a built-in gets this far with any.
+            let name = &prepared.plugin.manifest.name;
+            roster
+                .warnings
+                .extend(prepared.problems().map(|problem| format!("the plugin {name} cannot work: {problem}")));
             let component = previous.same_as(&prepared.plugin).unwrap_or_else(|| prepared.into_component(runtime));
             roster.components.push((component, grant));
         }

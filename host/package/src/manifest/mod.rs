@@ -108,6 +108,8 @@ pub struct Need {
     pub optional: bool,
     /// Its whole origin is one of the user's own settings.
     pub is_chosen: bool,
+    /// A workspace has set one of its settings.
+    pub is_workspaces: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -164,6 +166,7 @@ impl TryFrom<WrittenNeed> for Need {
             reason,
             optional,
             is_chosen: false,
+            is_workspaces: false,
         })
     }
 }
