@@ -15,6 +15,8 @@ const PACKAGES: &[&str] = &[
     "shell",
     "permissions",
     "ask-user",
+    "web-fetch",
+    "web-search",
     "plan",
     "recall",
     "tool-search",

@@ -31,7 +31,14 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
     let plugins = reeve_builtins::plugins().unwrap();
     let describe = |plugin: &reeve_package::Plugin| {
         let needs: std::collections::BTreeSet<String> = plugin.manifest.needs().map(ToString::to_string).collect();
-        let imports = imports(&plugin.bytes().unwrap()).join(" ").replace("reeve:plugin/", "").replace("@1.0.0", "");
+        let bytes = plugin.bytes().unwrap();
+        let mut imports = imports(&bytes);
+        // Of WASI's interfaces, the package is enough.
+        for name in &mut imports {
+            *name = name.strip_prefix("wasi:").and_then(|rest| rest.split('/').next()).unwrap_or(name);
+        }
+        imports.dedup();
+        let imports = imports.join(" ").replace("reeve:plugin/", "").replace("@1.0.0", "");
         format!("{}: {imports} for {needs:?}", plugin.manifest.name)
     };
     assert_eq!(
@@ -43,6 +50,13 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"shell: log process for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
             r#"permissions: ask log for {"ask"}"#,
             r#"ask-user: ask log for {"ask"}"#,
+            r#"web-fetch: log settings state clocks http io for {"net:GET *", "state"}"#,
+            concat!(
+                r#"web-search: log settings http io for {"net:GET {brave_url}/res/v1/web/search", "#,
+                r#""net:GET {searxng_url}/search", "net:POST {tavily_url}/search", "#,
+                r#""secret:brave@{brave_url}/res/v1/web/search", "secret:searxng@{searxng_url}/search", "#,
+                r#""secret:tavily@{tavily_url}/search"}"#
+            ),
             // `conversation` has types and no functions.
             r#"openai-chat: conversation log for {"provider"}"#,
             r#"openai-responses: conversation log for {"provider"}"#,

@@ -25,4 +25,5 @@ mod terminal;
 mod trust;
 mod turn;
 mod undo;
+mod web;
 mod world;

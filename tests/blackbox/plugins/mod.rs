@@ -1,6 +1,6 @@
 //! Third parties' plugins: what they can reach, and how they are made and installed.
 
-mod api;
+pub mod api;
 mod authoring;
 mod call;
 mod http;
