@@ -1,5 +1,6 @@
 //! Tests of the real binary and the real components, against a scripted model.
 
+mod agenda;
 mod approvals;
 mod audit;
 mod call;
@@ -9,21 +10,29 @@ mod confinement;
 mod edit;
 mod folders;
 mod grants;
+mod limits;
 mod models;
+mod nudges;
+mod offload;
 mod output;
+mod output_schema;
 mod paths;
 mod plugins;
 mod policy;
 mod prompt;
 mod read;
+mod review;
 mod sandbox;
 mod search;
 mod sessions;
 mod setup;
 mod shell;
+mod tasks;
 mod terminal;
+mod tool_table;
 mod trust;
 mod turn;
 mod undo;
+mod verify;
 mod web;
 mod world;

@@ -189,6 +189,11 @@ impl World {
         self.server.requests().pop().expect("a request")
     }
 
+    /// All that the host has told the model besides results, as of the last request.
+    pub fn notices(&self) -> Vec<String> {
+        self.last_request().contents("user").into_iter().filter(|text| text.starts_with("<notice>")).collect()
+    }
+
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.home("reeve.db")).unwrap()
     }

@@ -1,5 +1,6 @@
 //! The paths of the components that tests load with `--plugin`.
 
+pub const MEDDLER: &str = concat!(env!("OUT_DIR"), "/meddler.wasm");
 pub const PROBE: &str = concat!(env!("OUT_DIR"), "/probe.wasm");
 pub const ROGUE_PROVIDER: &str = concat!(env!("OUT_DIR"), "/rogue-provider.wasm");
 pub const STRAY: &str = concat!(env!("OUT_DIR"), "/stray.wasm");
