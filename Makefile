@@ -20,6 +20,7 @@ conformance: tools
 	RECORDINGS="$$(cd "$(RECORDINGS)" && pwd)" cargo test $(ALL) --test blackbox -- --ignored --nocapture recorded_streams
 
 bench: harness
+	@scripts/test-tools rg
 	cargo build --locked --release
 	@$(TARGET)/debug/examples/bench $(TARGET)/release/reeve $(ONLY)
 

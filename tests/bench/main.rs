@@ -1,8 +1,9 @@
 //! `make bench`: what Reeve adds to a model's own time. Takes the path of the release binary, and
-//! then `chat` for the chat's figures alone.
+//! then `chat` or `search` for those figures alone.
 
 mod chat;
 mod plugins;
+mod search;
 mod workload;
 
 use std::path::Path;
@@ -25,8 +26,10 @@ fn main() -> Result<ExitCode> {
     let first_use = bench.run(Step::Read, 1, false)?;
     bench.run(Step::Command, 1, false)?;
 
-    if env::args().nth(2).is_some_and(|part| part == "chat") {
-        return Ok(if report(chat::rows(&bench)?) { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    if let Some(part) = env::args().nth(2) {
+        ensure!(["chat", "search"].contains(&&*part), "ONLY must be chat or search");
+        let rows = if part == "chat" { chat::rows(&bench)? } else { search::rows(&bench)? };
+        return Ok(if report(rows) { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
 
     // Runs with and without the policy take turns, so that a slow spell falls on both.
@@ -55,6 +58,7 @@ fn main() -> Result<ExitCode> {
     }
     all_hold &= report(plugin_rows(&bench, &Bench::prepare(reeve)?)?);
     all_hold &= report(chat::rows(&bench)?);
+    all_hold &= report(search::rows(&bench)?);
     println!("\nThe very first start, which compiles the provider's component, took {:.0} ms.", first_use.start_ms);
     Ok(if all_hold { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -129,3 +129,20 @@ fn awkward_files_and_names_are_still_found() {
     assert_eq!(log.ok(), "log:50002:needle café\u{fffd}\n");
     assert_eq!([bracketed.ok(), below.ok()], ["app/[id]/page\n"; 2]);
 }
+
+#[test]
+fn a_search_of_many_folders_gives_the_first_matches_in_path_order() {
+    let mut world = World::new();
+    let paths: Vec<String> =
+        (0..900).map(|number| format!("{}/{}/{number:03}", number / 100, number / 7 % 2)).collect();
+    // The first is too long for one read.
+    let content =
+        |index: usize| "hay\n".repeat(if index == 0 { 30_000 } else { 0 }) + ["needle", "hay", "hay"][index % 3];
+    paths.iter().enumerate().for_each(|(index, path)| world.write(path, content(index)));
+    let mut expected: Vec<&String> = paths.iter().step_by(3).collect();
+    expected.sort();
+    let found = world.call("file_grep", json!({"pattern": "needle"}));
+    let (hits, note) = found.ok().rsplit_once('\n').unwrap();
+    assert_eq!(Vec::from_iter(hits.lines().flat_map(|line| line.split(':').next())), expected[..200]);
+    assert!(hits.starts_with("0/0/000:30001:needle") && note.starts_with("[There may be more"));
+}

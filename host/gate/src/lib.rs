@@ -33,7 +33,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use reeve_broker::files::Root;
-pub use reeve_broker::files::{Entry, Kind, Line, Query};
+pub use reeve_broker::files::{Entry, FileMatches, Kind, Line, Matches, Query};
 pub use reeve_broker::process::Pipes;
 pub use reeve_broker::{lock, wait};
 use reeve_config::{Config, LedgerFile};
@@ -51,7 +51,7 @@ pub use crate::pass::{Caller, Pass};
 use crate::process::Commands;
 pub use crate::process::{Chooser, Choosing, Command, Enclosure, Exit, Process, ProcessEvent, ProcessRequest, Trial};
 pub use crate::read::{Chunk, Listing};
-pub use crate::search::{FileMatches, Matches, Selection};
+pub use crate::search::Selection;
 pub use crate::stopwatch::Stopwatch;
 pub use crate::subject::judge;
 pub use crate::survey::{survey, survey_grant};

@@ -1,10 +1,10 @@
-//! Looking through many files, on a thread of its own.
+//! Looking through many files, on threads of its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use reeve_broker::files::{self, Line, Query, Search};
+use reeve_broker::files::{self, Matches, Query};
 use reeve_policy::Verdict;
 use tokio_util::sync::CancellationToken;
 
@@ -23,16 +23,6 @@ pub struct Selection {
     pub limit: u32,
 }
 
-pub struct FileMatches {
-    pub path: PathBuf,
-    pub lines: Vec<Line>,
-}
-
-pub struct Matches {
-    pub files: Vec<FileMatches>,
-    pub truncated: bool,
-}
-
 struct Walk {
     selection: files::Selection,
     gate: Arc<Gate>,
@@ -46,12 +36,13 @@ impl Walk {
         self.cancel.is_cancelled() || Instant::now() > self.deadline
     }
 
+    /// Whether each may be seen is still to be decided.
     fn files(&self) -> impl Iterator<Item = PathBuf> {
         let (sight, cancel, deadline) = (self.sight.clone(), self.cancel.clone(), self.deadline);
         let files = self
             .selection
             .files(move |folder| sight.has_folder(folder) && !cancel.is_cancelled() && Instant::now() <= deadline);
-        files.take_while(|_| !self.is_over()).filter(|path| self.sight.has_file(path))
+        files.take_while(|_| !self.is_over())
     }
 }
 
@@ -60,7 +51,10 @@ impl Pass {
         let walk = self.start_walk(&selection, "listed", Verdict::Ask).await?;
         let limit = MAX_LISTED_ENTRIES.min(selection.limit as usize);
         in_background(move || {
-            let mut found = walk.files().filter_map(|path| walk.gate.root.stat(&path).ok());
+            let mut found = walk
+                .files()
+                .filter(|path| walk.sight.has_file(path))
+                .filter_map(|path| walk.gate.root.stat(&path).ok());
             let entries = found.by_ref().take(limit).collect();
             Ok(Listing { entries, truncated: found.next().is_some() || walk.is_over() })
         })
@@ -71,22 +65,17 @@ impl Pass {
         let walk = self.start_walk(&selection, "searched", Verdict::Allow).await?;
         check_length(&query.pattern)?;
         in_background(move || {
-            let mut search = Search::new(&query, selection.limit.min(MAX_MATCHES)).map_err(|error| {
-                Error::invalid(format!(
-                    "The pattern is not a valid regular expression for one line. Put a backslash before \
+            let may_read = |path: &Path| !walk.is_over() && walk.sight.has_file(path);
+            let found =
+                walk.gate.root.search(walk.files(), may_read, &query, selection.limit.min(MAX_MATCHES)).map_err(
+                    |error| {
+                        Error::invalid(format!(
+                            "The pattern is not a valid regular expression for one line. Put a backslash before \
                      any of ( ) [ ] {{ }} . * + ? that is meant literally.\n{error}"
-                ))
-            })?;
-            let mut files = Vec::new();
-            for path in walk.files() {
-                let Ok(file) = walk.gate.root.open_file(&path) else { continue };
-                let lines = search.file(&file);
-                files.extend((!lines.is_empty()).then_some(FileMatches { path, lines }));
-                if search.is_truncated() {
-                    break;
-                }
-            }
-            Ok(Matches { files, truncated: search.is_truncated() || walk.is_over() })
+                        ))
+                    },
+                )?;
+            Ok(Matches { truncated: found.truncated || walk.is_over(), ..found })
         })
         .await
     }

@@ -8,11 +8,13 @@ mod resolve;
 mod root;
 mod scan;
 mod search;
+mod trawl;
 mod walk;
 
 pub use change::{Failure, Operation, Step};
 pub use resolve::{LastLink, resolve, trace};
 pub use root::{Entry, Kind, MAX_HASHED_BYTES, OpenFile, Root};
 pub use scan::Scanner;
-pub use search::{Line, Query, Search};
+pub use search::{Line, Query};
+pub use trawl::{FileMatches, Matches};
 pub use walk::Selection;

@@ -72,16 +72,9 @@ impl Root {
         self.open_with(path, OpenOptions::new().read(true))
     }
 
-    /// Never blocks, as opening a pipe would.
     pub(super) fn open_with(&self, path: &Path, options: &mut OpenOptions) -> io::Result<OpenFile> {
         let (folder, name) = self.locate(path)?;
-        let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std();
-        let metadata = file.metadata()?;
-        match metadata.file_type() {
-            kind if kind.is_file() => Ok(OpenFile { file, metadata }),
-            kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            _ => Err(io::ErrorKind::NotSeekable.into()),
-        }
+        open_in(&folder, name, options)
     }
 
     fn folder(&self, path: &Path) -> io::Result<Dir> {
@@ -91,6 +84,49 @@ impl Root {
     /// The folder that holds `path`, and its name there.
     pub(super) fn locate<'a>(&self, path: &'a Path) -> io::Result<(Dir, &'a OsStr)> {
         Ok((self.folder(path.parent().unwrap_or(path))?, path.file_name().unwrap_or(OsStr::new("."))))
+    }
+}
+
+/// Never blocks, as opening a pipe would.
+fn open_in(folder: &Dir, name: &OsStr, options: &mut OpenOptions) -> io::Result<OpenFile> {
+    let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std();
+    let metadata = file.metadata()?;
+    match metadata.file_type() {
+        kind if kind.is_file() => Ok(OpenFile { file, metadata }),
+        kind if kind.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        _ => Err(io::ErrorKind::NotSeekable.into()),
+    }
+}
+
+/// Opens many files in path order, and keeps the folders that they share open.
+pub(super) struct Trail<'a> {
+    root: &'a Root,
+    path: PathBuf,
+    /// One for each name in `path`.
+    folders: Vec<Dir>,
+}
+
+impl<'a> Trail<'a> {
+    pub fn new(root: &'a Root) -> Self {
+        Self { root, path: "/".into(), folders: Vec::new() }
+    }
+
+    pub fn open_file(&mut self, path: &Path) -> io::Result<OpenFile> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+        if parent.as_os_str() != self.path.as_os_str() {
+            while !parent.starts_with(&self.path) && self.path.pop() {
+                self.folders.pop();
+            }
+            for name in parent.iter().skip(1 + self.folders.len()) {
+                self.folders.push(self.folder().open_dir_nofollow(name)?);
+                self.path.push(name);
+            }
+        }
+        open_in(self.folder(), name, OpenOptions::new().read(true))
+    }
+
+    fn folder(&self) -> &Dir {
+        self.folders.last().unwrap_or(&self.root.0)
     }
 }
 

@@ -19,6 +19,8 @@ const WINDOWS_PER_LINE: usize = 5;
 const MAX_CONTEXT_LINES: u32 = 30;
 /// A line must fit in memory to be searched. The rest of a file with a longer one is skipped.
 const MAX_LINE_BYTES: usize = 64 << 20;
+/// Most files are searched after one read.
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Query {
     pub pattern: String,
@@ -34,44 +36,49 @@ pub struct Line {
     pub is_match: bool,
 }
 
-/// One search, over as many files as it is given.
-pub struct Search {
+/// One thread's part of a search.
+pub(super) struct Searching {
     matcher: RegexMatcher,
     searcher: Searcher,
-    remaining: u32,
-    is_truncated: bool,
+    buffer: Vec<u8>,
 }
 
-impl Search {
-    pub fn new(query: &Query, limit: u32) -> Result<Self, grep_regex::Error> {
-        let matcher = RegexMatcherBuilder::new()
-            .case_insensitive(query.ignore_case)
+impl Query {
+    pub(super) fn matcher(&self) -> Result<RegexMatcher, grep_regex::Error> {
+        RegexMatcherBuilder::new()
+            .case_insensitive(self.ignore_case)
             .multi_line(true)
             .crlf(true)
             .line_terminator(Some(b'\n'))
-            .build(&query.pattern)?;
+            .build(&self.pattern)
+    }
+}
+
+impl Searching {
+    pub fn new(query: &Query, matcher: RegexMatcher) -> Self {
         let context = query.context.min(MAX_CONTEXT_LINES) as usize;
         let searcher = SearcherBuilder::new()
             .heap_limit(Some(MAX_LINE_BYTES))
             .before_context(context)
             .after_context(context)
             .build();
-        Ok(Self { matcher, searcher, remaining: limit, is_truncated: false })
+        Self { matcher, searcher, buffer: vec![0; BUFFER_BYTES] }
     }
 
-    /// Whether there was a match beyond the limit.
-    pub fn is_truncated(&self) -> bool {
-        self.is_truncated
-    }
-
-    pub fn file(&mut self, file: &OpenFile) -> Vec<Line> {
-        if is_binary(file) {
+    /// Takes as many matching lines as there are `remaining`.
+    pub fn file(&mut self, file: &OpenFile, remaining: &mut u32) -> Vec<Line> {
+        let Self { matcher, searcher, buffer } = self;
+        let length = file.file.read_at(buffer, 0).unwrap_or(0);
+        let start = &buffer[..length];
+        if is_binary(start) {
             return Vec::new();
         }
-        let Self { matcher, searcher, remaining, is_truncated } = self;
-        let mut collector = Collector { matcher, remaining, is_truncated, lines: Vec::new() };
+        let mut collector = Collector { matcher, remaining, lines: Vec::new() };
         // What was found before a read failed is still true.
-        let _ = searcher.search_reader(&*matcher, &file.file, &mut collector);
+        let _ = match length as u64 == file.size() {
+            true => searcher.search_slice(&*matcher, start, &mut collector),
+            false => searcher.search_reader(&*matcher, &file.file, &mut collector),
+        };
         let mut lines = collector.lines;
         if !lines.iter().any(|line| line.is_match) {
             lines.clear();
@@ -83,7 +90,6 @@ impl Search {
 struct Collector<'a> {
     matcher: &'a RegexMatcher,
     remaining: &'a mut u32,
-    is_truncated: &'a mut bool,
     lines: Vec<Line>,
 }
 
@@ -91,10 +97,7 @@ impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
-        let Some(remaining) = self.remaining.checked_sub(1) else {
-            *self.is_truncated = true;
-            return Ok(false);
-        };
+        let Some(remaining) = self.remaining.checked_sub(1) else { return Ok(false) };
         *self.remaining = remaining;
         let (text, mut shown) = (without_ending(found.bytes()), 0);
         for index in 0..WINDOWS_PER_LINE {
@@ -135,10 +138,8 @@ impl Collector<'_> {
 }
 
 /// Only the start decides, as in git, so that a stray NUL does not hide the rest of a log.
-fn is_binary(file: &OpenFile) -> bool {
-    let mut start = [0; 8000];
-    let length = file.file.read_at(&mut start, 0).unwrap_or(0);
-    !matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && start[..length].contains(&0)
+fn is_binary(start: &[u8]) -> bool {
+    !matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) && start[..start.len().min(8000)].contains(&0)
 }
 
 fn without_ending(line: &[u8]) -> &[u8] {
