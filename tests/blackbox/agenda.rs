@@ -42,7 +42,7 @@ fn a_goal_sends_the_model_back_until_it_is_complete() {
 fn a_goal_has_twenty_continuations_however_often_it_is_set_anew() {
     let mut world = World::new();
     let mut step = 0;
-    world.serve(Server::responding(move |_| {
+    world.serve(Server::recording(move |_| {
         step += 1;
         match step % 3 {
             1 => goal("blocked"),

@@ -279,7 +279,10 @@ fn tools_can_be_chosen_or_denied_by_name() {
         outcome.is_denied_by("rule");
     }
     assert_eq!(world.last_request().tool_names(), ["file_read", "file_write"]);
-    world.run(&["--tools", "file_raed"]).expect(2).says("there is no tool `file_raed`; there are file_read, ");
+    world
+        .run(&["--tools", "file_raed"])
+        .expect(2)
+        .says("there is no tool `file_raed` (did you mean `file_read`?); there are file_read, ");
     world.run(&["--deny", "wirte:**"]).expect(2).says("--deny: `wirte:**` is not a capability: did you mean `write`?");
     world.run(&["-c", "rules.denny=['run:*']"]).expect(2).says("unknown field `denny`");
 }

@@ -88,7 +88,9 @@ fn each_call_has_a_fresh_instance_and_a_bounded_result() {
     let [first, second, large] =
         World::new().calls(["count", "count", "megabyte"].map(|how| ("misbehave", json!({"how": how}))));
     assert_eq!([first.ok(), second.ok()], ["call 1 of this instance"; 2]);
-    assert!(large.ok().starts_with("starté") && large.text.ends_with("éend") && large.text.len() < 129 << 10);
+    assert!(
+        large.ok().starts_with("starté") && large.text.contains("éend\n[Shortened.") && large.text.len() <= 64 << 10
+    );
     assert_contains(&large.text, "bytes omitted");
 }
 

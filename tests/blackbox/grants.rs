@@ -76,7 +76,10 @@ fn a_built_in_is_narrowed_or_turned_off_in_one_workspace() {
     open.ok();
     [outside, closed, search].iter().for_each(|outcome| outcome.is_denied_by("grant"));
     command.fails_with("Read-only file system");
-    assert_eq!(offered(&mut world, &[]), "file_read file_edit file_write file_remove shell_exec request_permissions");
+    assert_eq!(
+        offered(&mut world, &[]),
+        "file_read file_edit file_write file_remove shell_exec update_plan tool_search tool_call"
+    );
     assert!(offered(&mut world, &["-w", "../outside"]).contains("file_grep"));
 
     let listed = world.reeve(&["grants"]).expect(0).stdout;

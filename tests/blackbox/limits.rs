@@ -9,7 +9,7 @@ use crate::world::{Sleep, World, assert_contains};
 /// A model that makes these calls round and round, until it is told to sum up.
 fn circling(commands: &'static [&'static str]) -> World {
     let (mut world, mut commands) = (World::new(), commands.iter().cycle());
-    world.serve(Server::responding(move |request| match request.contents("user").concat().contains("Sum up") {
+    world.serve(Server::recording(move |request| match request.contents("user").concat().contains("Sum up") {
         true => Reply::text("I am stuck."),
         false => Reply::call("shell_exec", json!({"command": commands.next()})),
     }));

@@ -9,7 +9,7 @@ use crate::world::{KEY, World, assert_contains};
 /// Runs the command, and then recalls its output with each of the arguments. Gives all the results.
 fn recalled(world: &mut World, flags: &[&str], command: &str, recalls: Vec<Value>) -> Vec<String> {
     let (mut recalls, first) = (recalls.into_iter(), exec(command));
-    world.serve(Server::responding(move |request| {
+    world.serve(Server::recording(move |request| {
         let Some(result) = request.contents("tool").into_iter().next() else {
             return Reply::call(first.0, first.1.clone());
         };

@@ -131,8 +131,8 @@ fn a_gigabyte_of_broken_text_gives_a_head_a_tail_and_the_exit_code(backend: Back
     let result = &world.last_request().contents("tool")[0];
     assert!(result.len() < 64 << 10 && !result.contains('\0'));
     assert!(result.starts_with("start😀\u{fffd}\u{fffd}😀"), "{result:.300}");
-    assert_eq!(result.rsplit('😀').next(), Some("end\n[exit code 3]"));
-    assert_contains(result, " bytes omitted.");
+    assert_contains(result, "😀end\n[exit code 3]\n[Shortened.");
+    assert_contains(result, " bytes omitted, after line ");
 }
 
 fn the_locale_is_the_users_own(backend: Backend) {

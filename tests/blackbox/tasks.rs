@@ -98,7 +98,7 @@ fn the_model_is_told_once_of_watched_lines_and_of_the_end() {
     ])
     .into_iter();
     let mut world = World::new();
-    world.serve(Server::responding(move |_| calls.next().unwrap_or(Reply::text("Done."))));
+    world.serve(Server::recording(move |_| calls.next().unwrap_or(Reply::text("Done."))));
     world.write("key", KEY);
     let run = world.run(&["--json", "--allow-write"]).expect(0);
     let told = world.notices().concat();

@@ -52,7 +52,7 @@ fn max_steps_ends_the_turn_with_every_call_answered() {
     let world = World::playing([list(), list(), list(), Reply::text("Done.")]);
     let run = world.run(&["--json", "--max-steps", "2"]).expect(3).says("--max-steps 2 was reached");
     assert_eq!((&run.result()["status"], &run.result()["limit"]), (&json!("limit"), &json!("steps")));
-    assert_eq!((world.server.requests().len(), run.events_of("tool_result").len()), (2, 2));
+    assert_eq!((world.server.requests().len(), run.events_of("tool_result").len()), (3, 2), "the third is to sum up");
     assert_eq!(world.run(&["--continue", "--max-steps", "0"]).expect(0).stdout, "Done.\n");
 }
 

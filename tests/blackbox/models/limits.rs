@@ -43,11 +43,11 @@ fn the_catalogues_price_is_for_its_own_vendor_and_tier() {
 fn tokens_or_cost_end_a_run_with_every_call_answered() {
     let price = "--config=providers.test.models.model.price={input=1000, output=10000}";
     for (flag, limit) in [("--max-tokens=220", "tokens"), ("--max-cost=0.21", "cost")] {
-        let world = World::playing([list(), list(), Reply::text("Done.")]);
+        let world = World::playing([list(), list(), Reply::text("So far."), Reply::text("Done.")]);
         let run = world.run(&["--json", flag, price]).expect(3).says(&format!("--max-{limit} was reached"));
         assert_eq!(
             (&run.result()["limit"], &run.result()["cost"], run.events_of("tool_result").len()),
-            (&json!(limit), &json!(0.4), 2)
+            (&json!(limit), &json!(0.6), 2)
         );
         assert_eq!(world.run(&["--continue", "--max-tokens=1"]).expect(0).stdout, "Done.\n");
     }

@@ -49,7 +49,7 @@ fn a_run_plays_again_with_no_server_key_or_configuration() {
 fn a_recording_that_cannot_be_played_says_why() {
     let mut world = answering();
     world.run(&["--replay", TAPE]).expect(2).says("has no recording");
-    world.script([super::list()]);
+    world.script([super::list(), super::list()]);
     world.run(&["--record", TAPE, "--max-steps", "1"]).expect(3);
     world.run(&["--replay", TAPE]).expect(1).says("no more replies from test/model");
     for (damage, code, problem) in [

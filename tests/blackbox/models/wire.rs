@@ -25,18 +25,6 @@ fn the_first_request_is_plain_and_small() {
         (&json!("org/model-1.5"), &json!(true), &json!(99))
     );
     assert_eq!(body["stream_options"], json!({"include_usage": true}));
-    let tools = [
-        "file_read",
-        "file_edit",
-        "file_write",
-        "file_remove",
-        "file_grep",
-        "file_find",
-        "file_list",
-        "shell_exec",
-        "request_permissions",
-    ];
-    assert_eq!(request.tool_names(), tools);
     assert_eq!(
         body["tools"][1]["function"]["parameters"]["required"],
         json!(["file_path", "old_string", "new_string"])

@@ -44,13 +44,18 @@ impl Server {
     /// Gives the replies in order, and keeps every request.
     pub fn playing(script: impl IntoIterator<Item = Reply>) -> Self {
         let mut script = script.into_iter().collect::<Vec<_>>().into_iter();
+        Self::recording(move |_| script.next().unwrap_or_else(|| Reply::error(400, "the script has ended")))
+    }
+
+    /// Asks `respond` for each reply, and keeps every request.
+    pub fn recording(mut respond: impl FnMut(&Request) -> Reply + Send + 'static) -> Self {
         let requests = Arc::<Mutex<Vec<Request>>>::default();
         let kept = requests.clone();
         let mut server = Self::responding(move |request| {
             kept.lock().unwrap().push(request.clone());
             match request.check() {
                 Err((status, fault)) => Reply::error(status, &fault),
-                Ok(()) => script.next().unwrap_or_else(|| Reply::error(400, "the script has ended")),
+                Ok(()) => respond(request),
             }
         });
         server.requests = requests;
