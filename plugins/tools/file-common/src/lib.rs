@@ -1,7 +1,9 @@
 //! What the file tools share.
 
+pub mod closest;
 pub mod encoding;
 pub mod names;
+pub mod style;
 
 /// A file is held several times over while it is decoded, and must fit the memory limit.
 pub const MAX_WHOLE_FILE_BYTES: u32 = 16 << 20;

@@ -1,9 +1,6 @@
 //! Says why `old_string` did not match, so that the model's second try is right.
 
-const SHOWN_LINES: usize = 40;
-const SHOWN_LINE_CHARACTERS: usize = 300;
-/// Aligning is quadratic at worst, and the opening lines are enough to find the place.
-const ALIGNED_LINES: usize = 60;
+use file_common::closest::{best_alignment, indentation, numbered, squeezed, without_line_numbers};
 
 pub fn explain(text: &str, old: &str, new: &str) -> String {
     let lines: Vec<&str> = text.lines().collect();
@@ -25,42 +22,5 @@ pub fn explain(text: &str, old: &str, new: &str) -> String {
     } else {
         format!("was not found because the indentation differs: the file uses {}", indentation(actual))
     };
-    let shown =
-        actual.iter().take(SHOWN_LINES).zip(start + 1..).map(|(line, number)| {
-            format!("\n{number}\t{}", line.chars().take(SHOWN_LINE_CHARACTERS).collect::<String>())
-        });
-    format!("old_string {problem}. Copy it exactly from the closest lines:{}", shown.collect::<String>())
-}
-
-fn squeezed(line: &str) -> String {
-    line.split_whitespace().collect()
-}
-
-fn indentation(lines: &[&str]) -> &'static str {
-    if lines.iter().any(|line| line.starts_with('\t')) { "tabs" } else { "spaces, as shown" }
-}
-
-fn without_line_numbers(lines: &[&str]) -> Option<String> {
-    let bare = lines.iter().map(|line| {
-        let (number, text) = line.split_once('\t')?;
-        number.trim().parse::<u64>().ok().map(|_| text)
-    });
-    bare.collect::<Option<Vec<_>>>().map(|lines| lines.join("\n")).filter(|text| !text.is_empty())
-}
-
-/// The line from which most of `wanted` lines up, whitespace aside. Long lines weigh more, so
-/// that braces and blanks do not decide.
-fn best_alignment(lines: &[&str], wanted: &[&str]) -> Option<usize> {
-    let lines: Vec<String> = lines.iter().map(|line| squeezed(line)).collect();
-    let wanted: Vec<String> = wanted.iter().take(ALIGNED_LINES).map(|line| squeezed(line)).collect();
-    let score = |start: usize| -> usize {
-        let agreement = |(line, wanted): (&String, &String)| {
-            let shared = line.bytes().zip(wanted.bytes()).take_while(|(left, right)| left == right).count();
-            if shared * 2 > wanted.len() { shared + usize::from(line == wanted) } else { 0 }
-        };
-        lines[start..].iter().zip(&wanted).map(agreement).sum()
-    };
-    let total: usize = wanted.iter().map(String::len).sum();
-    let (start, best) = (0..lines.len()).rev().map(|start| (start, score(start))).max_by_key(|scored| scored.1)?;
-    (best * 3 > total).then_some(start)
+    format!("old_string {problem}. Copy it exactly from the closest lines:{}", numbered(actual, start))
 }

@@ -6,10 +6,6 @@ pub fn to_lf(text: &str) -> String {
     text.replace("\r\n", "\n")
 }
 
-pub fn is_mostly_crlf(text: &str) -> bool {
-    text.matches("\r\n").count() * 2 > text.matches('\n').count()
-}
-
 /// A text with LF endings that knows its way back to the original.
 pub struct LfView {
     pub text: String,
