@@ -236,6 +236,10 @@ fn courses<'a>(effects: impl Iterator<Item = &'a Done>) -> BTreeMap<&'a Path, Co
             if done.outcome.as_deref() != Some("done") {
                 // For a moment during a write, there is no file at all.
                 course.expected.extend([before, &FileState::Absent]);
+                // And a file that is moved and then written arrives as it was.
+                if *before == FileState::Absent {
+                    course.expected.extend(changes.iter().map(|other| &other.before));
+                }
             }
         }
     }

@@ -156,7 +156,7 @@ export function move(path: string, to: string): void {
   apply([{ type: "move", path, to }]);
 }
 
-/** Makes all of the changes or none. No two may name the same file. */
+/** Makes all of the changes or none. No two may name the same file, except that a write may follow its move. */
 export function apply(changes: readonly Change[]): void {
   callHost(() => wit.apply(changes.map(lowerChange)));
 }

@@ -200,7 +200,7 @@ def move(path: _Path, to: _Path) -> None:
 
 
 def apply(changes: Iterable[Write | Remove | Move]) -> None:
-    """Makes all of the changes or none. No two may name the same file."""
+    """Makes all of the changes or none. No two may name the same file, except that a write may follow its move."""
     _host.call(_wit.apply, [_change(change) for change in changes])
 
 

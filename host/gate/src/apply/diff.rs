@@ -1,6 +1,6 @@
 //! A plan as the user is shown it, made from the bytes that will be written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reeve_broker::files::{Operation, Step};
@@ -9,6 +9,7 @@ use reeve_types::{FileState, text};
 use similar::TextDiff;
 
 use super::plan::{Edit, Plan};
+use crate::snapshot::Snapshot;
 
 /// After this the diff is still true, but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(1);
@@ -17,8 +18,10 @@ pub fn describe(plan: &Plan, authority: &Authority) -> String {
     // A line break in a name could pass for a line of the diff.
     let name = |path: &Path| authority.display(path).replace('\n', "\\n");
     let describe = |Step { path, operation }: &Step| {
-        let Some(Edit { before, .. }) = plan.edits.iter().find(|edit| edit.place == *path) else {
-            return String::new();
+        let origin = origin(plan, path);
+        let before = match plan.edits.iter().find(|edit| Some(&edit.place) == origin) {
+            Some(Edit { before, .. }) => before,
+            None => &Snapshot::ABSENT,
         };
         let new = match (operation, &before.state) {
             (Operation::MoveTo(to), _) => return format!("rename from {}\nrename to {}\n", name(path), name(to)),
@@ -29,6 +32,16 @@ pub fn describe(plan: &Plan, authority: &Authority) -> String {
         unified(&name(path), before.content.as_deref(), new)
     };
     plan.steps.iter().map(describe).collect()
+}
+
+/// Where the file that a write to `path` replaces is now. `None` if it is moved away first.
+fn origin<'a>(plan: &'a Plan, path: &'a PathBuf) -> Option<&'a PathBuf> {
+    let moved = plan.steps.iter().find_map(|step| match &step.operation {
+        Operation::MoveTo(to) if to == path => Some(Some(&step.path)),
+        Operation::MoveTo(_) if step.path == *path => Some(None),
+        _ => None,
+    });
+    moved.unwrap_or(Some(path))
 }
 
 fn unified(name: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {

@@ -1,6 +1,6 @@
 //! From the changes that a plugin asks for to every path that they touch, each screened.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -45,7 +45,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn make(pass: &mut Pass, changes: Vec<Change>) -> Result<Self> {
-        let mut planner = Planner { pass, plan: Self::default() };
+        let mut planner = Planner { pass, plan: Self::default(), move_ends: HashMap::new() };
         changes.into_iter().try_for_each(|change| planner.add(change))?;
         planner.check_moves().map(|()| planner.plan)
     }
@@ -58,12 +58,21 @@ impl Plan {
 struct Planner<'a> {
     pass: &'a mut Pass,
     plan: Plan,
+    /// Both ends of each move, and whether a write may follow there: once, if a file was moved.
+    move_ends: HashMap<PathBuf, bool>,
 }
 
 impl Planner<'_> {
     fn add(&mut self, Change { path, expect, action }: Change) -> Result<()> {
         if matches!(action, Action::Write(_) | Action::Splice(_)) && path.ends_with('/') {
             return Err(Error::invalid(format!("{path} ends in /, which names a folder. Give a file's path.")));
+        }
+        if let Action::Write(content) = &action
+            && !self.move_ends.is_empty()
+            && let end = self.pass.resolve(&path, LastLink::Keep)?
+            && self.move_ends.contains_key(&end)
+        {
+            return self.write_after_move(&path, end, &expect, content.clone());
         }
         let place = self.pass.resolve(&path, action.last_link())?;
         let before = self.claim(&place, &path)?;
@@ -93,6 +102,8 @@ impl Planner<'_> {
             Action::MoveTo(spelled) => {
                 let destination = self.pass.resolve(&spelled, LastLink::Keep)?;
                 self.plan.steps.push(Step { path: place.clone(), operation: Operation::MoveTo(destination.clone()) });
+                let is_file = before.state.digest().is_some();
+                self.move_ends.extend([(place.clone(), is_file), (destination.clone(), is_file)]);
                 self.shift((place, &path), before, (destination.clone(), &spelled))?;
                 self.make_room(&destination);
                 Ok(())
@@ -141,6 +152,22 @@ impl Planner<'_> {
         let after = FileState::File { digest: Digest::of(&content), mode };
         self.plan.steps.push(Step { path: place.clone(), operation: Operation::Write { content, mode: None } });
         self.plan.edits.push(Edit { place, before, after });
+        Ok(())
+    }
+
+    /// The move has screened a write to `place` already, and checked what was there.
+    fn write_after_move(&mut self, path: &str, place: PathBuf, expect: &Expect, content: Vec<u8>) -> Result<()> {
+        self.count(path, content.len())?;
+        let is_open = self.move_ends.insert(place.clone(), false) == Some(true) && matches!(expect, Expect::Anything);
+        let Some(Edit { after, .. }) = self.plan.edits.iter_mut().find(|edit| is_open && edit.place == place) else {
+            return Err(Error::invalid(format!(
+                "{path} is named by two changes. Only one write, with no precondition, may follow a move, and only of \
+                 a regular file."
+            )));
+        };
+        let mode = if let FileState::File { mode, .. } = *after { mode } else { None };
+        *after = FileState::File { digest: Digest::of(&content), mode };
+        self.plan.steps.push(Step { path: place, operation: Operation::Write { content, mode: None } });
         Ok(())
     }
 
@@ -197,7 +224,9 @@ impl Planner<'_> {
                     Operation::MoveTo(theirs) => vec![&other.path, theirs],
                     _ => vec![&other.path],
                 });
-            if let Some(inner) = others.find(|other| other.starts_with(&step.path) || other.starts_with(destination)) {
+            let is_inner =
+                |other: &&PathBuf| [&step.path, destination].iter().any(|end| other.starts_with(end) && other != end);
+            if let Some(inner) = others.find(is_inner) {
                 return Err(Error::invalid(format!(
                     "{} is in a folder that another change moves.",
                     self.pass.gate.display(inner)
