@@ -11,6 +11,7 @@ use reeve_package::{Plugin, build};
 const PACKAGES: &[&str] = &[
     "file-read",
     "file-edit",
+    "apply-patch",
     "file-search",
     "shell",
     "permissions",

@@ -21,6 +21,10 @@ pub fn remove(path: &str) -> Call {
     ("file_remove", json!({"file_path": path}))
 }
 
+pub fn patch(patch: &str) -> Call {
+    ("apply_patch", json!({"patch": patch}))
+}
+
 pub fn grep(pattern: &str) -> Call {
     ("file_grep", json!({"pattern": pattern}))
 }
@@ -29,7 +33,7 @@ pub fn exec(command: &str) -> Call {
     ("shell_exec", json!({"command": command}))
 }
 
-/// With the probe plugin, as no built-in tool moves files.
+/// With the probe plugin, which passes the move to the host as it is.
 pub fn shift(from: &str, to: &str) -> Call {
     ("armed", json!({"changes": [{"path": from, "move_to": to}]}))
 }

@@ -46,6 +46,7 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
         [
             r#"file-read: files log for {"read:**"}"#,
             r#"file-edit: files log for {"read:**", "write:**"}"#,
+            r#"apply-patch: files log for {"read:**", "write:**"}"#,
             r#"file-search: files log for {"read:**"}"#,
             r#"shell: log process for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
             r#"permissions: ask log for {"ask"}"#,

@@ -16,6 +16,7 @@ mod nudges;
 mod offload;
 mod output;
 mod output_schema;
+mod patch;
 mod paths;
 mod plugins;
 mod policy;
