@@ -1,5 +1,6 @@
 //! `apply_patch`. How a hunk finds its place is tested in the plugin.
 
+mod crash;
 mod property;
 
 use std::fs;

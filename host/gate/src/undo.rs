@@ -79,6 +79,13 @@ impl Done {
     fn may_have_happened(&self) -> bool {
         self.outcome.as_deref() != Some("failed")
     }
+
+    /// Removes the temporary files of a change that a crash cut short. The log has what they held.
+    fn clear_up(&self, root: &Root) {
+        if let (Effect::Files(changes), None) = (&self.effect, &self.outcome) {
+            root.remove_temporaries(changes.iter().map(|change| Path::new(&change.path)));
+        }
+    }
 }
 
 /// One path over several changes.
@@ -177,6 +184,7 @@ impl History {
         undone.changed_by_commands.retain(|path| restoration.changes.iter().all(|change| change.0 != *path));
 
         if !turns.is_empty() {
+            effects().for_each(|done| done.clear_up(&restoration.root));
             let seqs = turns.iter().map(|turn| turn.seq).collect();
             restoration.perform(log, auditor, workspace, |files| Entry::Undo {
                 turns: seqs,
@@ -198,9 +206,12 @@ impl History {
             Snapshot::take(&root, Path::new(&change.path)).is_ok_and(|now| now.state.agrees_with(&change.after))
         };
         if files.iter().all(is_made) {
-            return Ok(false);
+            done.clear_up(&root);
+            // Without an outcome, a file that the user later reverts would pass for one not yet written.
+            return log.append(&[Entry::Outcome { intent, outcome: "done".into() }]).map(|_| false).map_err(failed);
         }
         let restoration = Restoration::plan(&courses([done].into_iter()), false)?;
+        done.clear_up(&root);
         let was_begun = !restoration.changes.is_empty();
         restoration
             .perform(log, auditor, workspace, |_| Entry::Outcome { intent, outcome: "failed".into() })

@@ -4,12 +4,14 @@
 //! crash leaves the old content whole. Where that would lose hard links or the owner, the file is
 //! written in place.
 
+use std::collections::HashSet;
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{DirBuilder, DirBuilderExt, OpenOptions, OpenOptionsExt};
+use reeve_types::Digest;
 
 use super::root::{Kind, OpenFile, Root};
 
@@ -70,6 +72,19 @@ impl Root {
         }
         transaction.set_aside.iter().for_each(|path| drop(self.remove(path)));
         Ok(())
+    }
+
+    /// Removes the temporary files that a process left which died while changing `paths`.
+    pub fn remove_temporaries<'a>(&self, paths: impl Iterator<Item = &'a Path> + Clone) {
+        let prefixes: HashSet<String> = paths.clone().map(temporary_prefix).collect();
+        let is_theirs = |path: &PathBuf| {
+            let name = path.file_name().and_then(|name| name.to_str()).filter(|name| name.ends_with(".tmp"));
+            name.is_some_and(|name| name.rfind('-').is_some_and(|dash| prefixes.contains(&name[..=dash])))
+        };
+        for folder in paths.filter_map(Path::parent).collect::<HashSet<_>>() {
+            let found: Vec<_> = self.list(folder).into_iter().flatten().map(|it| it.path).filter(is_theirs).collect();
+            found.iter().for_each(|path| drop(self.remove(path)));
+        }
     }
 
     /// Lets the owner into the folders from `top` down to the one that holds `path`, as far as it can.
@@ -209,7 +224,12 @@ impl Transaction<'_> {
 }
 
 fn temporary_sibling(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".reeve-{:016x}.tmp", fastrand::u64(..)))
+    path.with_file_name(format!("{}{:016x}.tmp", temporary_prefix(path), fastrand::u64(..)))
+}
+
+/// It tells whose a temporary file is, so that clearing up after a crash spares other sessions'.
+fn temporary_prefix(path: &Path) -> String {
+    format!(".reeve-{:.8}-", Digest::of(path.as_os_str().as_encoded_bytes()).as_str())
 }
 
 fn overwrite(file: &File, start: &[u8], length: usize) -> io::Result<()> {

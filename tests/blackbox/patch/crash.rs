@@ -1,0 +1,58 @@
+//! A process that is killed in the middle of a patch.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use super::{envelope, tree};
+use crate::call::steps;
+use crate::world::{Run, World};
+
+const EACH_KIND: usize = 150;
+/// The kill races with the writes, and on a busy machine may come after the last.
+const ATTEMPTS: usize = 20;
+
+/// A workspace in which session `crashed` died half way, and its tree as it was before.
+fn killed_half_way() -> (World, String) {
+    let section = |n| {
+        format!(
+            "*** Update File: edited/{n}\n-old\n+new\n*** Add File: added/{n}/file\n+new\n*** Delete File: deleted/{n}\n\
+             *** Update File: moved/{n}\n*** Move to: arrived/{n}\n-old\n+new\n"
+        )
+    };
+    for _ in 0..ATTEMPTS {
+        let world = World::playing(steps([envelope(&(0..EACH_KIND).map(section).collect::<String>())]));
+        for folder in ["edited", "deleted", "moved"] {
+            (0..EACH_KIND).for_each(|n| world.write(&format!("{folder}/{n}"), "old\n"));
+        }
+        world.shell("chmod 750 moved/*").expect(0);
+        let before = tree(&world);
+        let mut child = world.task(&["--allow-write", "--session-id", "crashed"]).spawn().unwrap();
+        let [early, last] = [5, EACH_KIND - 1].map(|n| world.path(&format!("added/{n}/file")));
+        while !early.exists() {
+            assert!(child.try_wait().unwrap().is_none(), "{}", Run::wait(child).stderr);
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
+        Run::after_signal(child, Signal::KILL);
+        if !last.exists() {
+            assert_eq!(fs::read(world.path("edited/0")).unwrap(), b"new\n");
+            return (world, before);
+        }
+    }
+    panic!("the patch was always done before the kill");
+}
+
+#[test]
+fn resuming_the_session_puts_every_file_back() {
+    let (mut world, before) = killed_half_way();
+    world.script(steps([]));
+    world.run(&["--continue"]).expect(0).says("has been rolled back");
+    assert_eq!(tree(&world), before);
+}
+
+#[test]
+fn undoing_its_turn_does_too() {
+    let (world, before) = killed_half_way();
+    world.reeve(&["session", "undo", "crashed"]).expect(0);
+    assert_eq!(tree(&world), before);
+}
