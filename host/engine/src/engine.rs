@@ -16,7 +16,7 @@ use crate::briefing::Briefer;
 use crate::model::Models;
 use crate::model::providers::Providers;
 use crate::plugins::{self, Roster};
-use crate::{Error, Session, sessions};
+use crate::{Error, Session, recovery, sessions};
 
 /// A turn that begins so soon after the engine opened need not look for plugins again.
 const FRESH_FOR: Duration = Duration::from_secs(1);
@@ -139,6 +139,10 @@ impl Engine {
         let providers = self.providers(Some(&id));
         let models = self.0.models(&providers, stored.as_ref().map(|stored| stored.model.as_str()))?;
         let log = Arc::new(store.log(id)?);
+        if let Ok(on_disk) = audit_store {
+            let warnings = recovery::recover_workspace(config, on_disk, &workspace);
+            warnings.into_iter().for_each(|warning| providers.wire.auditor.warn(warning));
+        }
         let services = Services {
             log: log.clone(),
             auditor: providers.wire.auditor.clone(),

@@ -25,6 +25,7 @@ mod output_schema;
 mod picture;
 mod plugins;
 mod prompt;
+mod recovery;
 mod reply;
 mod rulebook;
 mod session;

@@ -196,15 +196,7 @@ impl Gate {
 
     /// Rolls back a list of changes that a crash left half made.
     pub fn recover(&self, history: &History) {
-        match history.recover(&self.log, &self.auditor, &self.workspace) {
-            Ok(false) => {}
-            Ok(true) => {
-                self.auditor.warn("a change that was half made when Reeve last stopped has been rolled back".into())
-            }
-            Err(error) => {
-                self.auditor.warn(format!("a change that was half made when Reeve last stopped is still so: {error}"))
-            }
-        }
+        history.recover(&self.log, &self.auditor, &self.workspace);
     }
 
     /// Drops the folders that were added for the last turn.

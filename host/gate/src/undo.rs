@@ -195,8 +195,23 @@ impl History {
         Ok(undone)
     }
 
-    /// Rolls back a list of changes that a crash left half made. Says whether there was one.
-    pub(crate) fn recover(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
+    /// Rolls back a list of changes that a crash left half made, and warns of it.
+    pub fn recover(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) {
+        let id = log.id();
+        let fate = match self.roll_back(log, auditor, workspace) {
+            Ok(false) => return,
+            Ok(true) => "has been rolled back".into(),
+            Err(UndoError::Changed { paths, .. }) => format!(
+                "is still so, as {} has changed since; `reeve session undo {id} --force` takes back its whole turn",
+                paths.first().map_or(workspace, |path| path.strip_prefix(workspace).unwrap_or(path)).display()
+            ),
+            Err(error) => format!("is still so: {error}"),
+        };
+        auditor.warn(format!("a change that was half made when session {id} stopped {fate}"));
+    }
+
+    /// Says whether there was anything to roll back.
+    fn roll_back(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
         let last = self.turns.last().filter(|turn| !turn.has_ended).and_then(|turn| turn.effects.last_key_value());
         let Some((&intent, done @ Done { effect: Effect::Files(files), outcome: None, .. })) = last else {
             return Ok(false);

@@ -6,6 +6,7 @@ mod log;
 mod schema;
 mod sessions;
 mod state;
+mod unfinished;
 
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub use crate::audit::AuditKey;
 pub use crate::log::{Log, Stamp};
 pub use crate::sessions::SessionSummary;
 pub use crate::state::{PluginState, Quota};
+pub use crate::unfinished::ChangeMark;
 
 const DATABASE_FILE: &str = "reeve.db";
 

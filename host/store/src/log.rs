@@ -8,7 +8,7 @@ use crate::{Result, Store, StoreError};
 
 /// The right to append to a session. The session comes to exist with its first entry.
 pub struct Log {
-    store: Store,
+    pub(crate) store: Store,
     id: SessionId,
     _lock: Option<SessionLock>,
 }

@@ -56,3 +56,40 @@ fn undoing_its_turn_does_too() {
     world.reeve(&["session", "undo", "crashed"]).expect(0);
     assert_eq!(tree(&world), before);
 }
+
+#[test]
+fn so_does_any_new_session_in_that_workspace_and_in_no_other() {
+    let (mut world, before) = killed_half_way();
+    let half_made = tree(&world);
+    world.script([steps([]), steps([]), steps([])].concat());
+    assert_eq!(world.run(&["-w", "../outside"]).expect(0).stderr, "");
+    assert_eq!(tree(&world), half_made);
+
+    world.run(&[]).expect(0).says("when session crashed stopped has been rolled back");
+    assert_eq!(tree(&world), before);
+    assert_eq!(fs::read_dir(world.home("locks")).unwrap().count(), 0);
+    assert_eq!(world.run(&["--resume", "crashed"]).expect(0).stderr, "");
+}
+
+#[test]
+fn the_users_work_since_the_crash_is_never_rolled_back_unasked() {
+    let (mut world, before) = killed_half_way();
+    world.write("edited/0", "mine");
+    let changed = tree(&world);
+    world.script(steps([]));
+    world.run(&[]).expect(0).says("edited/0 has changed since; `reeve session undo crashed --force`");
+    assert_eq!(tree(&world), changed);
+    world.reeve(&["session", "undo", "crashed", "--force"]).expect(0);
+    assert_eq!(tree(&world), before);
+}
+
+#[test]
+fn a_change_that_a_living_process_is_making_is_left_alone() {
+    let (mut world, _) = killed_half_way();
+    let half_made = tree(&world);
+    let lock = fs::File::open(world.home("locks/crashed")).unwrap();
+    lock.lock().unwrap();
+    world.script(steps([]));
+    assert_eq!(world.run(&[]).expect(0).stderr, "");
+    assert_eq!(tree(&world), half_made);
+}

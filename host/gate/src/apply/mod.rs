@@ -68,6 +68,7 @@ impl Pass {
             after: edit.after.clone(),
         };
         let snapshots = plan.edits.iter().filter_map(|edit| edit.before.blob()).collect();
+        let _mark = self.gate.log.mark_change();
         let journalled = self.journal(&cleared, Effect::Files(plan.edits.iter().map(change).collect()), snapshots)?;
         if let Err(Failure { step, error, is_rolled_back }) = self.gate.root.apply(&plan.steps) {
             let mut error = Error::io(&self.gate.display(&plan.steps[step].path), &error);
