@@ -7,7 +7,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::call::{patch, read};
+use crate::call::{patch, read, steps};
+use crate::terminal::User;
 use crate::world::{World, assert_contains};
 
 fn envelope(body: &str) -> crate::call::Call {
@@ -87,6 +88,7 @@ fn a_patch_that_fails_anywhere_changes_nothing_and_says_why() {
     let setup = r"echo old > first; printf 'let total = 1;\nx\nx\n' > code; printf 'a\n\xe9' > legacy; printf 'a\n\0' > binary
         printf 'a\n\xc3\xa9\xe9' > unknown; mkdir folder; ln -s code link";
     world.shell(setup).expect(0);
+    world.write("cafe\u{301}", "");
     let before = tree(&world);
     let after_one =
         |rest: &str| envelope(&format!("*** Add File: made/a\n+a\n*** Update File: first\n-old\n+new\n{rest}"));
@@ -100,7 +102,9 @@ fn a_patch_that_fails_anywhere_changes_nothing_and_says_why() {
         (after_one("*** Update File: code\n*** Move to: legacy"), "legacy exists already"),
         (after_one("*** Delete File: code\n*** Update File: code\n-x"), "deleted earlier in the patch"),
         (after_one("*** Delete File: folder"), "is a folder"),
-        (after_one("*** Update File: link\n*** Move to: moved\n*** Add File: link\n+x"), "only of a regular file"),
+        (after_one("*** Update File: link\n*** Move to: moved\n-let total = 1;"), "only of a regular file"),
+        (after_one("*** Delete File: link\n*** Add File: link\n+x"), "link is a symbolic link"),
+        (after_one("*** Delete File: café"), "Did you mean cafe\u{301}?"),
         (after_one("*** Update File: legacy\n-a\n+→"), "has no '→'"),
         (after_one("*** Update File: unknown\n-a\n+é"), "must be ASCII"),
         (after_one("*** Update File: binary\n-a"), "binary file"),
@@ -204,4 +208,17 @@ fn what_diff_writes_for_two_folders_or_a_backup_applies() {
     assert_eq!(backup.ok(), "Edited s/a at line 1.");
     assert_contains(mode.ok(), "`chmod 755 run`");
     assert_eq!(world.shell("ls; cat made s/a").stdout, "made\nrun\ns\ny\none\n2\n3\n4\n5\n6\n");
+}
+
+#[test]
+fn one_question_shows_the_whole_patch_with_a_moved_files_edit() {
+    let call = envelope("*** Update File: a\n*** Move to: b\n-two\n+2\n*** Add File: a\n+stub");
+    let world = World::playing(steps([call]));
+    world.write("a", "one\ntwo\n");
+    let mut user = User::starting(world.task(&["--approval", "ask"]));
+    let diff = "│ rename from a\n│ rename to b\n│ --- /dev/null\n│ +++ a\n│ @@ -0,0 +1 @@\n│ +stub\n\
+        │ --- b\n│ +++ b\n│ @@ -1,2 +1,2 @@\n│  one\n│ -two\n│ +2\n";
+    assert_contains(&user.answers("y"), diff);
+    user.finish().expect(0);
+    assert_eq!(["a", "b"].map(|path| world.read(path)), ["stub\n", "one\n2\n"]);
 }

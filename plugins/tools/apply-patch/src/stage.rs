@@ -1,7 +1,7 @@
 //! The files as the patch so far has left them. Nothing here writes.
 
 use file_common::{MAX_WHOLE_FILE_BYTES, names};
-use reeve_plugin::files::{self, Action, Change, Chunk, ErrorKind, Expect};
+use reeve_plugin::files::{self, Action, Change, Chunk, Entry, ErrorKind, Expect, Kind};
 use reeve_plugin::{Error, Result};
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub struct Stage {
 struct Slot {
     path: String,
     existed: bool,
+    is_link: bool,
     /// What is on the disk, once it has been needed.
     saved: Option<Chunk>,
     file: Option<File>,
@@ -79,7 +80,14 @@ impl Stage {
         let (mut changes, mut writes, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         let (mut is_in_move, mut is_gone) = (vec![false; self.slots.len()], Vec::new());
         for index in 0..self.slots.len() {
-            let Slot { path, existed, .. } = &self.slots[index];
+            let Slot { path, existed, is_link, file, .. } = &self.slots[index];
+            // A write would go through the link that the patch means to be rid of.
+            if *is_link && file.as_ref().is_some_and(|file| !matches!(file, File::From(origin, _) if *origin == index))
+            {
+                return Err(Error::new(format!(
+                    "{path} is a symbolic link. Remove it in one patch, and use its name in the next."
+                )));
+            }
             let (path, existed) = (path.clone(), *existed);
             match self.slots[index].file.take() {
                 None => is_gone.extend(existed.then_some(index)),
@@ -109,9 +117,11 @@ impl Stage {
     }
 
     fn change(&self, index: usize, action: Action) -> Change {
-        let Slot { path, existed, saved, .. } = &self.slots[index];
+        let Slot { path, existed, is_link, saved, .. } = &self.slots[index];
+        // What was read is the target's, and only a write goes there.
+        let saved = saved.as_ref().filter(|_| !is_link || matches!(action, Action::Write(_)));
         let unread = if *existed { Expect::Anything } else { Expect::Absent };
-        let expect = saved.as_ref().map_or(unread, |saved| Expect::Digest(saved.digest.clone()));
+        let expect = saved.map_or(unread, |saved| Expect::Digest(saved.digest.clone()));
         Change { path: path.clone(), expect, action }
     }
 
@@ -120,12 +130,14 @@ impl Stage {
         if let Some(index) = self.slots.iter().position(|slot| slot.path == path) {
             return Ok(index);
         }
-        let existed = match files::stat(&path) {
-            Err(error) if error.kind == ErrorKind::NotFound => false,
-            result => result.map(|_| true)?,
+        let resolved = match files::stat(&path) {
+            Err(error) if error.kind == ErrorKind::NotFound => None,
+            result => Some(result?.path),
         };
+        let existed = resolved.is_some();
+        let is_link = resolved.is_some_and(|resolved| resolved != path && is_link(&path));
         let index = self.slots.len();
-        self.slots.push(Slot { path, existed, saved: None, file: existed.then_some(File::From(index, None)) });
+        self.slots.push(Slot { path, existed, is_link, saved: None, file: existed.then_some(File::From(index, None)) });
         Ok(index)
     }
 
@@ -134,14 +146,13 @@ impl Stage {
         match &mut self.slots[index] {
             Slot { file: Some(_), .. } => Ok(index),
             Slot { existed: true, .. } => Err(Error::new(format!("{path} is moved or deleted earlier in the patch."))),
-            slot if is_dangling_link(&slot.path) => {
-                (slot.existed, slot.file) = (true, Some(File::From(index, None)));
+            // One that leads nowhere can still be moved or deleted.
+            Slot { path, .. } if is_link(path) => {
+                let slot = &mut self.slots[index];
+                (slot.existed, slot.is_link, slot.file) = (true, true, Some(File::From(index, None)));
                 Ok(index)
             }
-            _ => {
-                let error = files::Error { kind: ErrorKind::NotFound, message: format!("{path} does not exist.") };
-                Err(names::with_suggestion(path, error))
-            }
+            _ => Err(names::missing(path)),
         }
     }
 
@@ -166,8 +177,9 @@ fn tidy(path: &str) -> String {
     if tidied.is_empty() { path.into() } else { tidied }
 }
 
-/// `stat` follows links, so only its folder's listing shows one that leads nowhere.
-fn is_dangling_link(path: &str) -> bool {
+/// `stat` follows links, so only the folder's listing shows one.
+fn is_link(path: &str) -> bool {
     let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
-    files::list(folder).is_ok_and(|all| all.entries.iter().any(|entry| entry.path.rsplit('/').next() == Some(name)))
+    let is_it = |entry: &Entry| entry.kind == Kind::Symlink && entry.path.rsplit('/').next() == Some(name);
+    files::list(folder).is_ok_and(|all| all.entries.iter().any(is_it))
 }

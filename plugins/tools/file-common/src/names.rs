@@ -24,10 +24,33 @@ pub fn with_suggestion(path: &str, error: files::Error) -> Error {
     if error.kind != ErrorKind::NotFound {
         return error.into();
     }
-    Error::new(match find(path, |name| plain(name).to_lowercase()) {
-        Some(similar) => format!("{} Did you mean {similar}?", error.message),
-        None => format!("{} Use file_find or file_list to find the right path.", error.message),
+    suggest(&error.message, find(path, |name| plain(name).to_lowercase()))
+}
+
+/// A "not found" with a rougher guess, for a component that cannot afford Unicode's 120 KB of tables.
+pub fn missing(path: &str) -> Error {
+    suggest(&format!("{path} does not exist."), find(path, skeleton))
+}
+
+fn suggest(message: &str, similar: Option<String>) -> Error {
+    Error::new(match similar {
+        Some(similar) => format!("{message} Did you mean {similar}?"),
+        None => format!("{message} Use file_find or file_list to find the right path."),
     })
+}
+
+/// A name without its case, spaces and apostrophes, or its accented Latin letters in either form.
+fn skeleton(name: &str) -> String {
+    let mut kept = String::new();
+    for character in name.chars() {
+        match character {
+            '\u{300}'..='\u{36f}' => _ = kept.pop(),
+            '\u{c0}'..='\u{24f}' | '\'' | '\u{2018}' | '\u{2019}' => {}
+            space if space.is_whitespace() => {}
+            other => kept.push(other.to_ascii_lowercase()),
+        }
+    }
+    kept
 }
 
 /// The existing path whose every part is the only one that `fold` makes equal to that of `path`.

@@ -3,7 +3,7 @@
 use super::document::{Document, Likeness, Match};
 use super::{anchor, miss};
 use crate::parse::excerpt;
-use crate::patch::{Hunk, Line};
+use crate::patch::{Hunk, Line, Mark};
 
 /// A wrong line number still picks among equal matches if one is at most this far from it,
 const NEAR_LINES: usize = 30;
@@ -19,7 +19,7 @@ pub struct Candidates {
 
 /// `drift` is how far the last hunk was from its line number.
 pub fn candidates(document: &Document, hunk: &Hunk, drift: isize) -> Result<Candidates, String> {
-    let wanted: Vec<&Line> = hunk.old().collect();
+    let mut wanted: Vec<&Line> = hunk.old().collect();
     if wanted.is_empty() {
         return insertion(document, hunk, drift);
     }
@@ -29,6 +29,12 @@ pub fn candidates(document: &Document, hunk: &Hunk, drift: isize) -> Result<Cand
         return Ok(Candidates { matches: vec![found], doubt: None });
     }
     let mut found = Candidates { matches: document.matches(&wanted), doubt: None };
+    // Models take a file's last newline for one more, empty, line.
+    let ends_blank = hunk.lines.last().is_some_and(|line| line.mark == Mark::Context && line.text().is_empty());
+    if found.matches.is_empty() && ends_blank && wanted.len() > 1 {
+        wanted.pop();
+        found.matches.extend(document.match_at(&wanted, document.len().saturating_sub(wanted.len())));
+    }
     if found.matches.is_empty() {
         return Err(miss::explain(document, hunk));
     }

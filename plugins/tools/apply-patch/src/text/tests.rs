@@ -92,6 +92,7 @@ fn additions_alone_go_after_their_anchor_or_at_the_end() {
 fn context_keeps_the_files_bytes() {
     gives("a \r\n\r\nb\t\nc\r\n", " a\n\n+x\n b\n+y\n c\n\n", "a \r\n\r\nx\r\nb\t\ny\nc\r\n");
     gives_with_note("“a” – b\nc\n", " \"a\" - b\n-c\n+d", "“a” – b\nd\n", "style of quotes");
+    gives("b\na\nb\n", "-b\n+c\n ", "b\na\nc\n");
     gives("a\r\nb", " a\n-b\n+c\n+d", "a\r\nc\r\nd");
     gives("def f():\n    a\n", "def f():\n-    a\n+    b", "def f():\n    b\n");
 }
