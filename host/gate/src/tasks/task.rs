@@ -1,10 +1,10 @@
 //! One command in the background, and what keeps it going.
 
-use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reeve_types::{Denial, text};
+use reeve_types::{BoxFuture, Denial, text};
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
@@ -27,8 +27,9 @@ pub struct Task {
     pub progress: Arc<Mutex<Progress>>,
     orders: mpsc::UnboundedSender<Order>,
     /// It is polled where it lies, so that dropping the task ends the command there and then.
-    work: Arc<Mutex<Option<Pin<Box<dyn Future<Output = ()> + Send>>>>>,
+    work: Arc<Mutex<Option<BoxFuture<'static, ()>>>>,
     driver: AbortHandle,
+    runtime: Handle,
     started: Instant,
 }
 
@@ -84,14 +85,14 @@ impl Task {
             changes,
             exit: Exit::Killed,
         };
-        let work: Pin<Box<dyn Future<Output = ()> + Send>> = Box::pin(running.follow(inbox));
+        let work: BoxFuture<'static, ()> = Box::pin(running.follow(inbox));
         let work = Arc::new(Mutex::new(Some(work)));
         let polled = work.clone();
         let poll = move |context: &mut std::task::Context<'_>| {
             lock(&polled).as_mut().map_or(().into(), |work| work.as_mut().poll(context))
         };
         let driver = tokio::spawn(std::future::poll_fn(poll)).abort_handle();
-        Self { id, owner, subject, workdir, progress, orders, work, driver, started }
+        Self { id, owner, subject, workdir, progress, orders, work, driver, runtime: Handle::current(), started }
     }
 
     pub fn state(&self) -> TaskState {
@@ -125,6 +126,8 @@ impl Task {
 
     /// Returns once its processes are gone.
     pub fn end_now(&self) {
+        // A session may be dropped on any thread.
+        let _entered = self.runtime.enter();
         self.driver.abort();
         lock(&self.work).take();
     }
