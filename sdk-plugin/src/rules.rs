@@ -44,6 +44,8 @@ macro_rules! export_nudge_rules {
             struct Rules;
 
             impl $crate::__private::nudge_bindings::exports::reeve::plugin::nudge::Guest for Rules {
+                // Only the component calls it, and a native build would report the rules as unused.
+                #[allow(dead_code)]
                 fn check(
                     name: String,
                     options: String,
@@ -75,6 +77,8 @@ macro_rules! export_output_rules {
             struct Rules;
 
             impl $crate::__private::output_bindings::exports::reeve::plugin::output::Guest for Rules {
+                // Only the component calls it, and a native build would report the rules as unused.
+                #[allow(dead_code)]
                 fn shorten(
                     name: String,
                     options: String,
