@@ -22,6 +22,7 @@ const PACKAGES: &[&str] = &[
     "recall",
     "tool-search",
     "nudge-rules",
+    "output-rules",
     "openai-chat",
     "openai-responses",
     "anthropic",
