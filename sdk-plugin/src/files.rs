@@ -12,7 +12,7 @@
 
 pub use crate::bindings::tool::reeve::plugin::files::{
     Action, Change, Chunk, Entry, Error, ErrorKind, Expect, FileMatches, Kind, Line, Listing, Matches, Query,
-    Selection, Splice, apply, list, read, search, stat, walk,
+    Selection, Splice, apply, list, may_read, peek, read, search, stat, walk,
 };
 
 /// With room to work on it within an instance's memory.

@@ -1,7 +1,7 @@
 //! Looking at one file or folder.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reeve_broker::files::{Entry, Kind, LastLink};
@@ -32,15 +32,36 @@ impl Pass {
     }
 
     pub async fn read(&mut self, path: &str, offset: u64, length: u32) -> Result<Chunk> {
+        let (place, chunk) = self.fetch(path, offset, length).await?;
+        self.reads.insert(place, chunk.digest.clone());
+        Ok(chunk)
+    }
+
+    /// Reads without the session's counting as having seen the file.
+    pub async fn peek(&mut self, path: &str, offset: u64, length: u32) -> Result<Chunk> {
+        Ok(self.fetch(path, offset, length).await?.1)
+    }
+
+    /// For a tool that learns of files from a command, and must leave out what a search would.
+    pub fn may_read(&self, paths: &[String]) -> Result<Vec<bool>> {
+        if paths.len() > MAX_LISTED_ENTRIES {
+            return Err(Error::invalid(format!("At most {MAX_LISTED_ENTRIES} paths can be judged at once.")));
+        }
+        let sight = Sight::of(self, Verdict::Allow);
+        Ok(paths
+            .iter()
+            .map(|path| self.resolve(path, LastLink::Keep).is_ok_and(|place| sight.has_file(&place)))
+            .collect())
+    }
+
+    async fn fetch(&mut self, path: &str, offset: u64, length: u32) -> Result<(PathBuf, Chunk)> {
         let place = self.resolve(path, LastLink::Follow)?;
         self.offer_folder(Access::Read, &place, path).await?;
         let subject = Subject::File { access: Access::Read, place: place.clone(), spelled: path.into() };
         let decision = self.clear_reading(&subject, &place).await?;
         let chunk = self.read_chunk(&place, offset, length.min(MAX_READ_BYTES).into());
         self.record(&subject, &decision, if chunk.is_ok() { "done" } else { "failed" })?;
-        let chunk = chunk.map_err(|error| Error::io(path, &error))?;
-        self.reads.insert(place, chunk.digest.clone());
-        Ok(chunk)
+        Ok((place, chunk.map_err(|error| Error::io(path, &error))?))
     }
 
     pub async fn list(&mut self, path: &str) -> Result<Listing> {

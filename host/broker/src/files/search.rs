@@ -26,6 +26,8 @@ pub struct Query {
     pub pattern: String,
     pub ignore_case: bool,
     pub context: u32,
+    /// Stops at each file's first matching line.
+    pub first_only: bool,
 }
 
 pub struct Line {
@@ -61,6 +63,7 @@ impl Searching {
             .heap_limit(Some(MAX_LINE_BYTES))
             .before_context(context)
             .after_context(context)
+            .max_matches(query.first_only.then_some(1))
             .build();
         Self { matcher, searcher, buffer: vec![0; BUFFER_BYTES] }
     }

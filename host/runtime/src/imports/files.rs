@@ -15,12 +15,17 @@ impl wit::Host for State {
     }
 
     async fn read(&mut self, path: String, offset: u64, length: u32) -> Answer<wit::Chunk> {
-        let chunk = self.pass()?.read(&path, offset, length).await;
-        self.answer(chunk, |gate::Chunk { bytes, size, digest }, _| wit::Chunk {
-            bytes,
-            size,
-            digest: digest.to_string(),
-        })
+        let found = self.pass()?.read(&path, offset, length).await;
+        self.answer(found, chunk)
+    }
+
+    async fn peek(&mut self, path: String, offset: u64, length: u32) -> Answer<wit::Chunk> {
+        let found = self.pass()?.peek(&path, offset, length).await;
+        self.answer(found, chunk)
+    }
+
+    async fn may_read(&mut self, paths: Vec<String>) -> Answer<Vec<bool>> {
+        Ok(self.pass()?.may_read(&paths).map_err(Into::into))
     }
 
     async fn list(&mut self, path: String) -> Answer<wit::Listing> {
@@ -34,7 +39,9 @@ impl wit::Host for State {
     }
 
     async fn search(&mut self, selection: wit::Selection, query: wit::Query) -> Answer<wit::Matches> {
-        let query = gate::Query { pattern: query.pattern, ignore_case: query.ignore_case, context: query.context };
+        let wit::Query { pattern, ignore_case, context, extra } = query;
+        let extra: serde_json::Value = extra.and_then(|extra| extra.parse().ok()).unwrap_or_default();
+        let query = gate::Query { pattern, ignore_case, context, first_only: extra["first_only"] == true };
         let found = self.pass()?.search(selection.into(), query).await;
         self.answer(found, matches)
     }
@@ -81,6 +88,10 @@ fn entry(entry: &gate::Entry, gate: &Gate) -> wit::Entry {
         gate::Kind::Special => wit::Kind::Special,
     };
     wit::Entry { path: gate.display(&entry.path), kind, size: entry.size, extra: None }
+}
+
+fn chunk(gate::Chunk { bytes, size, digest }: gate::Chunk, _: &Gate) -> wit::Chunk {
+    wit::Chunk { bytes, size, digest: digest.to_string() }
 }
 
 fn listing(listing: gate::Listing, gate: &Gate) -> wit::Listing {
