@@ -104,7 +104,8 @@ impl Authority {
     /// For a command that has no sandbox: the user's limits that are not about one file.
     pub fn unenforced_at_large(&self, holder: &Holder) -> Option<Decision> {
         let ask = |reason| Decision::new(Verdict::Ask, Decider::Sandbox, reason);
-        if ![Access::Read, Access::Write].iter().all(|access| self.has_workspace(holder, *access)) {
+        let is_free_to_write = self.has_workspace(holder, Access::Write) || is_trusted_outside(holder);
+        if !self.has_workspace(holder, Access::Read) || !is_free_to_write {
             return Some(ask("only the sandbox can hold the command to this tool's part of the workspace".into()));
         }
         let rule = self.rules_for(holder, Verdict::Deny).find(|rule| matches!(rule.capability, Capability::Net(_)))?;
@@ -117,4 +118,16 @@ impl Authority {
         let request = Request::Unsandboxed(script);
         self.allowing_rule(holder, request).is_some() && self.decide(holder, request).verdict == Verdict::Allow
     }
+}
+
+/// Whether the tool asks to write nowhere, and has been granted each of its commands with no sandbox.
+/// That is more than writing, so it need not ask for `write:` and get a sandbox that can write.
+fn is_trusted_outside(holder: &Holder) -> bool {
+    let is_granted =
+        |outside| holder.has(&outside) && !holder.grant.except.iter().any(|taken| taken.overlaps(&outside));
+    holder.needs.iter().all(|need| match need {
+        Capability::Write(_) => false,
+        Capability::Run(prefix) => is_granted(Capability::Unsandboxed(prefix.clone())),
+        _ => true,
+    })
 }
