@@ -14,6 +14,8 @@ const PACKAGES: &[&str] = &[
     "apply-patch",
     "file-search",
     "shell",
+    "git",
+    "symbols",
     "permissions",
     "ask-user",
     "web-fetch",

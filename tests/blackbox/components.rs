@@ -49,6 +49,8 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"apply-patch: files log for {"read:**", "write:**"}"#,
             r#"file-search: files log for {"read:**"}"#,
             r#"shell: log process for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
+            r#"git: files log process for {"read:**", "run:git", "unsandboxed:git"}"#,
+            r#"symbols: files log settings for {"read:**"}"#,
             r#"permissions: ask log for {"ask"}"#,
             r#"ask-user: ask log for {"ask"}"#,
             r#"web-fetch: log settings state clocks http io for {"net:GET *", "state"}"#,
