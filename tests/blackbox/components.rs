@@ -48,7 +48,7 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
             r#"file-edit: files log for {"read:**", "write:**"}"#,
             r#"apply-patch: files log for {"read:**", "write:**"}"#,
             r#"file-search: files log for {"read:**"}"#,
-            r#"shell: log process for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
+            r#"shell: log process settings tasks for {"net:*", "read:**", "run:*", "unsandboxed:*", "write:**"}"#,
             r#"git: files log process for {"read:**", "run:git", "unsandboxed:git"}"#,
             r#"symbols: files log settings for {"read:**"}"#,
             r#"permissions: ask log for {"ask"}"#,
@@ -60,7 +60,12 @@ fn each_built_in_imports_only_what_its_manifest_needs() {
                 r#""secret:brave@{brave_url}/res/v1/web/search", "secret:searxng@{searxng_url}/search", "#,
                 r#""secret:tavily@{tavily_url}/search"}"#
             ),
-            // `conversation` has types and no functions.
+            r#"plan: log plan for {"plan"}"#,
+            r#"recall: history log for {"history"}"#,
+            r#"tool-search: log tools for {"tools"}"#,
+            // `observed` and `conversation` have types and no functions.
+            r#"nudge-rules: log observed for {"observe:*"}"#,
+            r#"output-rules: log observed for {"rewrite:shell_exec", "rewrite:task"}"#,
             r#"openai-chat: conversation log for {"provider"}"#,
             r#"openai-responses: conversation log for {"provider"}"#,
             r#"anthropic: conversation log for {"provider"}"#,

@@ -29,8 +29,11 @@ fn utf16(text: &str) -> Vec<u8> {
     "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
 }
 
-fn set_users_rules(world: &mut World, rules: &str) {
-    world.set("REEVE_PLUGINS__SYMBOLS__USER_RULES", rules);
+/// As Notepad saves it.
+fn set_users_rules(world: &World, rules: &str) {
+    let saved = format!("\u{feff}# ${{ is no variable\n{rules}").replace('\n', "\r\n");
+    std::fs::write(world.home("lang-rules.toml"), Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)))
+        .unwrap();
 }
 
 #[test]
@@ -194,7 +197,7 @@ fn the_workspaces_language_replaces_the_users_which_replaces_reeves() {
     let go = |kind: &str| {
         format!("[go]\nfiles = ['*.go']\ndefinitions = [{{ kind = '{kind}', pattern = 'func {{{{name}}}}' }}]\n")
     };
-    set_users_rules(&mut world, &(go("users") + "[python]\nlike = 'python'\nfiles = ['BUILD']\n"));
+    set_users_rules(&world, &(go("users") + "[python]\nlike = 'python'\nfiles = ['BUILD']\n"));
     world.write("a.go", "func f() {}\ntype T int\n");
     ["BUILD", "a.py"].into_iter().for_each(|path| world.write(path, "def rule(): pass\n"));
     let [replaced, added, kept] = world.calls(["a.go", "BUILD", "a.py"].map(outline));
@@ -207,13 +210,13 @@ fn the_workspaces_language_replaces_the_users_which_replaces_reeves() {
 fn an_error_in_the_rules_is_named_and_the_rest_goes_on_working() {
     let mut world = project();
     world.write("a.zig", "fn main() {}\n");
-    set_users_rules(&mut world, "[lua]\nfiles = [\"*.lua\"\n");
+    set_users_rules(&world, "[lua]\nfiles = [\"*.lua\"\n");
     let broken = "[python]\nfiles = ['*.py']\ndefinitions = [{ kind = 'f', pattern = 'def (' }]\n";
     world.write(".reeve/lang-rules.toml", [broken, ZIG].concat());
     let [python, zig] = world.calls([outline("app.py"), outline("a.zig")]);
     assert!(python.ok().starts_with("1-2 function main\n") && zig.ok().starts_with("1 function main\n"));
     for expected in [
-        "lang-rules.toml in Reeve's home, line 2, language `lua`: ",
+        "lang-rules.toml in Reeve's home, line 3, language `lua`: ",
         ".reeve/lang-rules.toml, line 1, language `python`: `pattern` 'def (' is not a regular expression",
         "Put a backslash before",
     ] {
