@@ -35,7 +35,8 @@ pub struct Launch {
     /// With no mode, the configured one holds.
     pub options: Options,
     pub session: SessionChoice,
-    /// Every turn has its limits. Its prompt, if there is one, is sent at once with its attachments.
+    /// Every turn has its limits. Its prompt, if there is one, is sent at once with its attachments,
+    /// and its mode is that of the first session.
     pub first: Turn,
     pub alt_screen: Option<bool>,
 }

@@ -9,7 +9,7 @@ use crate::call::{exec, read, steps, write};
 use crate::world::{Sleep, assert_contains};
 
 const NAMES: &str = "help status config model permissions plugins tools new clear sessions resume rename diff checkpoints undo \
-    add-dir dirs rm-dir mention copy raw markdown editor usage exit queue code image detach";
+    add-dir dirs rm-dir mention copy raw markdown editor usage exit queue code image detach mode plan goal review tasks stop";
 
 #[test]
 fn every_command_is_listed_and_has_help_in_each_language() {
@@ -37,7 +37,7 @@ fn the_menu_searches_and_a_slip_is_not_sent_but_a_path_is() {
     chat.write("tokens").wait_for("› /usage");
     chat.keys("\t").wait_for("▌ /usage\n");
     chat.keys("\x15").ask("/stat", "Workspace");
-    chat.ask("/modle", "There is no command /modle. Did you mean /model?");
+    chat.ask("/modell", "There is no command /modell. Did you mean /model?");
     chat.ask("/new thing", "Usage: /new");
     chat.ask("/usr/bin/x is missing", "One.");
     chat.ask("/usr is full", "Two.");
@@ -79,7 +79,7 @@ fn the_mode_changes_within_the_policy_and_the_read_only_flag() {
     chat.keys("auto\r").wait_for("test/model · auto");
     chat.ask("Write", "Done.");
     chat.say("/permissions read-only").say("/new").say("/clear");
-    assert_shows(&chat.ask("Write", "Done."), &["/permissions changes the mode", "test/model · read-only"]);
+    assert_shows(&chat.ask("Write", "Done."), &["/permissions changes the approval mode", "test/model · read-only"]);
     assert!(world.path("a.txt").exists() && !world.path("b.txt").exists());
 
     world.chat(&["--read-only"]).ask("/permissions ask", "started with --read-only");

@@ -3,13 +3,19 @@
 mod approvals;
 mod commands;
 mod composer;
+mod endings;
+mod goal;
 mod lines;
+mod modes;
+mod plan;
 mod plugins;
 mod questions;
 mod rendering;
 mod sessions;
 mod start;
+mod tasks;
 mod terminal;
+mod tools;
 mod turns;
 
 use std::path::Path;

@@ -18,6 +18,11 @@ impl Controls {
         self.save_agenda()
     }
 
+    pub fn clear_plan(&self) -> Result<(), Error> {
+        self.gate.change_agenda(|agenda| agenda.plan.clear());
+        self.save_agenda()
+    }
+
     /// In place of any other. The next turn pursues it.
     pub fn start_goal(&self, objective: &str, token_budget: Option<u64>) -> Result<(), Error> {
         self.gate

@@ -5,6 +5,7 @@ mod call;
 pub mod diff;
 mod focus;
 mod interview;
+mod invocation;
 mod output;
 mod proposal;
 
@@ -14,6 +15,7 @@ pub use self::approval::Approval;
 pub use self::call::Call;
 pub use self::focus::{Focus, Hold, Route};
 pub use self::interview::Interview;
+pub use self::output::Output;
 use crate::screen::Pane;
 use crate::text::Item;
 

@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use ratatui::style::Modifier;
-use reeve_engine::Event;
+use reeve_engine::{Event, WorkMode};
+use reeve_types::text::one_line;
 
 use super::Chat;
 use crate::cards::{Call, Card};
@@ -16,6 +17,7 @@ use crate::words::{self, t};
 /// The rest of a longer prompt is not shown again.
 const PROMPT_LINES: usize = 20;
 const PROMPT_BYTES: usize = 4000;
+const EVIDENCE_CHARACTERS: usize = 300;
 
 /// What is under way, and so is not in the transcript yet.
 #[derive(Default)]
@@ -63,7 +65,14 @@ impl Chat {
                 call.progress = fraction.map_or(message.clone(), |done| format!("{message} ({:.0}%)", done * 100.0));
             }
             Event::Activity { id, activity } if let Some(call) = self.live.call(&id) => call.note(activity),
-            Event::Denied(denial) if let Some(call) = self.live.call(&denial.id) => call.refuse(&denial),
+            Event::Denied(denial) => {
+                let hold = self.read_only_hold();
+                match self.live.call(&denial.id) {
+                    Some(call) => call.refuse(&denial, hold),
+                    // A task outlives the call that started it.
+                    None => self.transcript.warn(&t!("call.refused", what = denial.capability)),
+                }
+            }
             Event::ToolResult { id, name, is_error, text, title } => {
                 let call = self.live.calls.extract_if(.., |call| call.id == id).next();
                 let call = call.unwrap_or_else(|| Call::new(id, &name, &serde_json::Value::Null));
@@ -86,9 +95,27 @@ impl Chat {
                     ),
                 })
             }
+            Event::Plan { steps } => self.set_plan(steps),
+            Event::Goal(goal) => self.note_goal(&goal),
+            Event::Task { id, command, lines, has_ended, exit_code } => {
+                self.task_news(id, &command, &lines, has_ended, exit_code);
+            }
+            Event::Nudge { rule, evidence, .. } => {
+                // Its further lines tell the model what to do.
+                let evidence = one_line(&self.controls.without_keys(&evidence), EVIDENCE_CHARACTERS);
+                self.transcript.note(&t!("turn.nudge", rule = rule, evidence = evidence));
+            }
             Event::Warning { message } => self.transcript.warn(&message),
             _ => {}
         }
+    }
+
+    /// What refuses every change, whatever the approval mode.
+    fn read_only_hold(&self) -> Option<String> {
+        if self.work.as_ref().is_some_and(|work| work.is_review) {
+            return Some(t!("call.remedy_review"));
+        }
+        (self.controls.agenda().mode == WorkMode::Plan).then(|| t!("call.remedy_plan"))
     }
 
     pub(super) fn instalment(&mut self, Instalment { mut settled, mut tail, codes }: Instalment) {

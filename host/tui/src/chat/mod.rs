@@ -2,10 +2,15 @@
 
 mod completion;
 mod events;
+mod goal;
 mod keys;
 mod mentions;
+mod orders;
+mod plan;
 mod recap;
 mod sessions;
+mod status;
+mod tasks;
 mod turns;
 mod view;
 
@@ -14,12 +19,17 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use reeve_engine::admin::{Controls, Theme};
-use reeve_engine::{Config, Error, Session};
+use reeve_engine::{Config, Error, Session, Step};
 
 use self::completion::Completion;
 use self::events::Live;
+pub use self::goal::goal_news;
+use self::orders::Order;
+pub use self::plan::whole_plan;
 pub use self::recap::as_text;
 use self::sessions::{Choices, Model};
+use self::tasks::Tasks;
+pub use self::tasks::task_label;
 pub use self::turns::Work;
 use crate::cards::{Card, Focus};
 use crate::composer::{Composer, Draft, History};
@@ -73,6 +83,12 @@ pub struct Chat {
     pub errands: Vec<Errand>,
     pub ending: Option<Ending>,
     pub has_failed: bool,
+    /// The last that the user was told of the goal.
+    pub goal_news: Option<String>,
+    /// As the events so far have it.
+    plan: Vec<Step>,
+    tasks: Tasks,
+    order: Option<Order>,
     live: Live,
     cards: VecDeque<Card>,
     focus: Focus,
@@ -93,6 +109,7 @@ impl Chat {
         let session = sessions::open(&launch, config, launch.session.clone(), None)?;
         session.check(&launch.first)?;
         let controls = session.controls();
+        launch.first.mode.take().into_iter().try_for_each(|mode| controls.set_work_mode(mode))?;
         let history =
             History::new(controls.history(), !launch.options.ephemeral && !matches!(manner, Manner::Lines { .. }));
         let mut chat = Self {
@@ -109,6 +126,10 @@ impl Chat {
             errands: Vec::new(),
             ending: None,
             has_failed: false,
+            goal_news: None,
+            plan: Vec::new(),
+            tasks: Tasks::watch(&controls, post.clone()),
+            order: None,
             live: Live::default(),
             cards: VecDeque::new(),
             focus: Focus::default(),
@@ -218,13 +239,15 @@ impl Chat {
         }
     }
 
-    /// Says how to resume. The terminal must be as it was found.
+    /// Says which tasks it has stopped, and how to resume. The terminal must be as it was found.
     pub fn close(mut self, messages: &Receiver<Message>) {
         use std::io::Write;
 
         self.stop_and_wait(messages);
-        if let Some(hint) = self.how_to_resume().filter(|_| self.manner != (Manner::Lines { is_attended: false })) {
-            let _ = writeln!(std::io::stderr(), "\n{}", reeve_types::text::for_terminal(&hint));
+        let mut farewell = self.stop_tasks(None);
+        farewell.extend(self.how_to_resume().filter(|_| self.manner != (Manner::Lines { is_attended: false })));
+        if !farewell.is_empty() {
+            let _ = writeln!(std::io::stderr(), "\n{}", reeve_types::text::for_terminal(&farewell.join("\n")));
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use reeve_engine::{AddedFolder, Config, Engine, Error, Mode, Options, Session, SessionChoice};
 
-use super::{Chat, Manner, Outcome};
+use super::{Chat, Manner, Outcome, Tasks};
 use crate::look::{ACCENT, DIM, STRONG};
 use crate::message::Post;
 use crate::text::{Item, Wrap, span};
@@ -70,6 +70,9 @@ impl Chat {
         }
         let opened = self.launch.load().and_then(|config| open(&self.launch, config, choice, self.choices.mode));
         let session = opened.map_err(|error| error.to_string())?;
+        let stopped = self.stop_tasks(None);
+        stopped.iter().for_each(|line| self.transcript.note(line));
+        self.tasks = Tasks::watch(&session.controls(), self.post.clone());
         self.how_to_resume().iter().for_each(|hint| self.transcript.note(hint));
         (self.controls, self.model) = (session.controls(), Model::of(&session));
         self.session = Some(session);
@@ -110,6 +113,15 @@ impl Chat {
         controls.config().warnings().iter().for_each(|warning| self.transcript.warn(warning));
         let recap = if self.manner == (Manner::Lines { is_attended: false }) { Ok(()) } else { self.recap() };
         self.report(recap);
+        self.plan.clear();
+        if controls.totals().turns > 0 {
+            self.jobs += 1;
+            // After the last exchange.
+            self.in_order.then(|chat| {
+                chat.jobs -= 1;
+                chat.take_up_agenda();
+            });
+        }
         self.sandbox = None;
         self.spawn(controls.sandbox(), |chat, name| {
             chat.sandbox = Some(name);

@@ -7,7 +7,7 @@ use reeve_engine::{
     Activity, Attachment, CancellationToken, Event, Limit, Session, Status, Steering, Turn, TurnResult,
 };
 
-use super::{Chat, Errand, Outcome};
+use super::{Chat, Errand, Outcome, tasks};
 use crate::Ending;
 use crate::cards::Call;
 use crate::commands::{self, Meaning};
@@ -22,6 +22,7 @@ const OWN_CALL: &str = "!";
 pub struct Work {
     pub started: Instant,
     pub cancel: CancellationToken,
+    pub is_review: bool,
     /// `None` for a command.
     steering: Option<Steering>,
     /// What is to steer the turn and has not yet, each with its prompt as the engine will give it.
@@ -30,7 +31,13 @@ pub struct Work {
 
 impl Work {
     fn new(steering: Option<Steering>) -> Self {
-        Self { started: Instant::now(), cancel: CancellationToken::new(), steering, steered: Vec::new() }
+        Self {
+            started: Instant::now(),
+            cancel: CancellationToken::new(),
+            is_review: false,
+            steering,
+            steered: Vec::new(),
+        }
     }
 
     pub fn can_be_steered(&self) -> bool {
@@ -53,7 +60,8 @@ impl Chat {
         self.has_failed = false;
         self.transcript.set_cause(None);
         let meaning = commands::meaning(&typed);
-        if meaning != Meaning::Message {
+        let is_order = matches!(meaning, Meaning::Command { name, .. } if commands::may_start_turn(name));
+        if meaning != Meaning::Message && !is_order {
             draft.chips().for_each(|chip| self.composer.attach(chip.clone()));
         }
         let outcome = match meaning {
@@ -69,7 +77,7 @@ impl Chat {
                 // A setting may be a secret.
                 let shown = if name.eq_ignore_ascii_case("config") { "/config" } else { typed.trim() };
                 self.transcript.set_cause(self.has_screen().then(|| self.controls.without_keys(shown)));
-                commands::run(self, name, rest)
+                if is_order { self.run_order(name, rest, draft) } else { commands::run(self, name, rest) }
             }
             Meaning::Shell { .. } if self.work.is_some() => {
                 self.queue.push_back(Draft::of(&typed));
@@ -110,32 +118,45 @@ impl Chat {
             self.queue.push_back(draft.clone());
             return Ok(());
         }
-        let mut turn = self.launch.first.clone();
-        (turn.prompt, turn.attachments, turn.steering) = (draft.prompt(), draft.attachments(), Steering::default());
+        let (turn, problems) = self.turn_of(draft.prompt(), draft);
         if turn.prompt.is_empty() {
             return Err(t!("turn.no_words"));
         }
-        let (mentioned, problems) = self.mentioned(&draft.typed());
-        turn.attachments.extend(mentioned);
         if let Some(Work { steering: Some(steering), steered, .. }) = &mut self.work {
             steered.push((draft.clone(), self.controls.without_keys(&turn.prompt)));
             steering.push(turn);
         } else {
             self.idle_session()?.check(&turn).map_err(|error| error.to_string())?;
-            if self.has_screen() {
-                self.show_prompt(&draft.shown());
-            }
-            self.session.take().into_iter().for_each(|session| self.start(session, turn.clone()));
+            self.start(turn, &draft.shown());
         }
         problems.iter().for_each(|problem| self.transcript.warn(problem));
         Ok(())
     }
 
-    fn start(&mut self, mut session: Session, turn: Turn) {
-        let work = self.work.insert(Work::new(Some(turn.steering.clone())));
+    /// With the draft's attachments, and why any file that it mentions is not among them.
+    pub(super) fn turn_of(&self, prompt: String, draft: &Draft) -> (Turn, Vec<String>) {
+        let (mut turn, (mentioned, problems)) = (self.launch.first.clone(), self.mentioned(&draft.typed()));
+        (turn.prompt, turn.attachments) = (prompt, [draft.attachments(), mentioned].concat());
+        (turn.steering, turn.is_read_only) = (Steering::default(), false);
+        (turn, problems)
+    }
+
+    pub(super) fn start(&mut self, turn: Turn, shown: &str) {
+        let Some(mut session) = self.session.take() else { return };
+        if self.has_screen() {
+            self.show_prompt(shown);
+        }
+        let work = self.work.insert(Work { is_review: turn.is_read_only, ..Work::new(Some(turn.steering.clone())) });
         let (cancel, events, post) = (work.cancel.clone(), self.in_order.clone(), self.in_order.clone());
+        let controls = self.controls.clone();
+        let on_event = move |event| {
+            if let Event::ToolResult { .. } = event {
+                tasks::leave_ended_to_turn(&controls, &events);
+            }
+            events.send(Message::Event(event));
+        };
         let running = tokio::spawn(async move {
-            let result = session.run(turn, |event| events.send(Message::Event(event)), cancel).await;
+            let result = session.run(turn, on_event, cancel).await;
             (session, result)
         });
         tokio::spawn(async move {
@@ -156,9 +177,13 @@ impl Chat {
             (_, Some(Limit::Steps)) => self.transcript.warn(&t!("turn.steps", n = self.launch.first.max_steps)),
             (_, Some(Limit::Length)) => self.transcript.warn(&t!("turn.length")),
             (_, Some(Limit::NoAnswer)) => self.transcript.warn(&t!("turn.no_answer")),
+            (_, Some(Limit::Loop)) => self.transcript.warn(&t!("turn.loop")),
+            (_, Some(Limit::Goal)) => self.transcript.warn(&t!("turn.goal")),
+            (_, Some(Limit::Time)) => self.transcript.warn(&t!("turn.time")),
             (_, Some(_)) => self.transcript.warn(&t!("turn.limit")),
             _ => result.error.iter().for_each(|error| self.transcript.error(&error.message)),
         }
+        self.look_at_tasks();
         self.has_failed = result.status != Status::Done;
         self.go_on(result.status == Status::Done);
     }

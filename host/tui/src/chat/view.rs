@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use ratatui::style::Modifier;
-use reeve_engine::Mode;
+use reeve_engine::WorkMode;
 
 use super::events::reasoning_items;
-use super::{Chat, Manner};
+use super::{Chat, Manner, plan};
 use crate::cards::Hold;
-use crate::look::{ACCENT, BAD, DIM, NOTABLE, PLAIN};
+use crate::look::{ACCENT, DIM, NOTABLE, PLAIN};
 use crate::screen::{Pane, View};
-use crate::text::{Row, Spans, clipped, last_rows, rows, span, wrap};
+use crate::text::{Row, clipped, last_rows, rows, span};
 use crate::transcript::Kind;
 use crate::words::{self, t};
 
@@ -24,9 +24,6 @@ const REASONING_BYTES: usize = 8 << 10;
 const WAITING_ROWS: usize = 3;
 /// With fewer, a card gets the rows of the status line and of the gaps.
 const ROOMY_ROWS: usize = 19;
-const SEPARATOR: &str = " · ";
-/// The share of the context from which it is shown as a warning.
-const CROWDED_PERCENT: u64 = 80;
 
 impl Chat {
     /// When the view next changes by itself. An idle chat has no such time.
@@ -68,6 +65,10 @@ impl Chat {
             bottom.cursor.take_if(|_| matches!(hold, Hold::Card(_)));
         } else {
             pane.rows.extend(self.activity(width));
+            let spare = height.saturating_sub(pane.rows.len() + bottom.rows.len() + 1);
+            let panel = plan::panel(&self.plan, width, spare.min(height / 3));
+            let gap = (!panel.is_empty()).then(Row::default);
+            pane.rows.extend(panel.into_iter().chain(gap));
         }
         pane.append(bottom);
         let mut room = if has_card { 0 } else { height.saturating_sub(pane.rows.len()) };
@@ -132,7 +133,11 @@ impl Chat {
         pane.add_field(bar.clone(), self.composer.layout(width.saturating_sub(2)), height);
         if self.composer.is_empty() {
             let is_steering = self.work.as_ref().is_some_and(|work| work.can_be_steered());
-            let hint = if is_steering { t!("composer.steer") } else { t!("composer.ask") };
+            let hint = match self.controls.agenda().mode {
+                _ if is_steering => t!("composer.steer"),
+                WorkMode::Plan => t!("composer.plan"),
+                _ => t!("composer.ask"),
+            };
             let (first, rest) = hint.split_at(hint.ceil_char_boundary(1));
             // While rows above it change, the cursor is only drawn: see `Inline`.
             let is_drawn = pane.cursor.take_if(|_| self.work.is_some()).is_some() && self.cards.is_empty();
@@ -140,49 +145,6 @@ impl Chat {
             pane.rows = vec![clipped([bar, first, span(rest, DIM)], width)];
         }
         pane
-    }
-
-    /// On as many rows as it takes.
-    fn status(&self, width: usize) -> Vec<Row> {
-        if self.quits_until.is_some() {
-            return vec![clipped([span(format!("  {}", t!("status.quit")), NOTABLE)], width)];
-        }
-        let (totals, mode) = (self.controls.totals(), self.controls.authority().mode);
-        let spent = totals.session();
-        let percent = self.model.window.map(|window| totals.context.saturating_mul(100) / window.max(1));
-        let context = percent.map_or_else(|| words::count(totals.context), |percent| format!("{percent}%"));
-        let mut parts = vec![
-            span(
-                self.model.name.clone() + &self.model.effort.map(|effort| format!(" {effort}")).unwrap_or_default(),
-                ACCENT,
-            ),
-            span(mode.to_string(), if mode == Mode::Allow { NOTABLE } else { DIM }),
-        ];
-        parts.extend(
-            self.sandbox.map(|name| if name == "none" { span(t!("status.no_sandbox"), BAD) } else { span(name, DIM) }),
-        );
-        parts.push(span(
-            t!("status.context", used = context),
-            if percent >= Some(CROWDED_PERCENT) { NOTABLE } else { DIM },
-        ));
-        parts.push(span(format!("↑{} ↓{}", words::count(spent.usage.input), words::count(spent.usage.output)), DIM));
-        parts.extend(spent.cost.map(|cost| span(words::dollars(cost), DIM)));
-        for (kind, key) in [(Kind::Reasoning, "status.reasoning"), (Kind::Call, "status.output")] {
-            parts.extend(self.transcript.is_unfolded(kind).then(|| span(t!(key), DIM)));
-        }
-
-        let mut rows: Vec<(Spans, usize)> = Vec::new();
-        for part in parts {
-            let needed = wrap::width(&part.content) + wrap::width(SEPARATOR);
-            match rows.last_mut().filter(|(_, used)| used + needed <= width) {
-                Some((row, used)) => {
-                    row.extend([span(SEPARATOR, DIM), part]);
-                    *used += needed;
-                }
-                None => rows.push((vec![span("  ", PLAIN), part], needed - 1)),
-            }
-        }
-        rows.into_iter().map(|(row, _)| clipped(row, width)).collect()
     }
 }
 

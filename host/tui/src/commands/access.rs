@@ -1,7 +1,7 @@
-//! The mode, the rules and the folders.
+//! The approval mode, the rules and the folders.
 
 use reeve_engine::admin::FolderKind;
-use reeve_engine::{AddedFolder, Mode};
+use reeve_engine::{AddedFolder, Mode, WorkMode};
 
 use super::{told, unquoted};
 use crate::chat::{Chat, Outcome};
@@ -49,6 +49,9 @@ pub fn permissions(chat: &mut Chat, mode: &str) -> Outcome {
 }
 
 fn set_mode(chat: &mut Chat, name: &str) -> Outcome {
+    if name.parse::<WorkMode>().is_ok() {
+        return Err(t!("mode.is_work", name = name));
+    }
     let mode: Mode = name.parse()?;
     if chat.launch.options.permissions.mode == Some(Mode::ReadOnly) && mode != Mode::ReadOnly {
         return Err(t!("mode.fixed"));
@@ -56,6 +59,9 @@ fn set_mode(chat: &mut Chat, name: &str) -> Outcome {
     chat.controls.set_mode(mode).map_err(told)?;
     chat.choices.mode = Some(mode);
     chat.transcript.say(&t!("mode.now", mode = describe(mode)));
+    if mode != Mode::ReadOnly && chat.controls.agenda().mode == WorkMode::Plan {
+        chat.transcript.note(&t!("work.leave_plan"));
+    }
     Ok(())
 }
 

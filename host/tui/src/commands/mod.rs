@@ -2,12 +2,16 @@
 
 mod access;
 mod draft;
+mod goal;
 mod help;
 mod models;
+mod modes;
 mod plugins;
+mod review;
 mod session;
 mod settings;
 mod show;
+mod tasks;
 
 use reeve_types::text::nearest;
 
@@ -20,6 +24,7 @@ pub struct Command {
     /// With none, it takes none.
     arguments: &'static str,
     needs: Needs,
+    may_start_turn: bool,
     run: fn(&mut Chat, &str) -> Outcome,
 }
 
@@ -37,7 +42,7 @@ const fn command(
     needs: Needs,
     run: fn(&mut Chat, &str) -> Outcome,
 ) -> Command {
-    Command { name, arguments, needs, run }
+    Command { name, arguments, needs, may_start_turn: false, run }
 }
 
 pub const COMMANDS: &[Command] = &[
@@ -45,6 +50,12 @@ pub const COMMANDS: &[Command] = &[
     command("status", "", Needs::Nothing, show::status),
     command("model", "[PROVIDER/MODEL] [EFFORT]", Needs::Idle, models::model),
     command("permissions", "[read-only|ask|auto|allow]", Needs::Nothing, access::permissions),
+    command("mode", "[default|plan|execute|pair]", Needs::Nothing, modes::mode),
+    command("plan", "[PROMPT|off|show|clear]", Needs::Nothing, modes::plan).starting_turns(),
+    command("goal", "[[--budget TOKENS] OBJECTIVE|pause|resume|clear]", Needs::Nothing, goal::goal).starting_turns(),
+    command("review", "[--staged|--base REV] [FOCUS]", Needs::Idle, review::review).starting_turns(),
+    command("tasks", "[N]", Needs::Nothing, tasks::tasks),
+    command("stop", "[N|all]", Needs::Nothing, tasks::stop),
     command("plugins", "[NAME [grant|revoke [CAPABILITY]]]", Needs::Nothing, plugins::plugins),
     command("tools", "", Needs::Idle, plugins::tools),
     command("config", "[KEY [VALUE]]", Needs::Nothing, settings::config),
@@ -73,6 +84,10 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 impl Command {
+    const fn starting_turns(self) -> Self {
+        Self { may_start_turn: true, ..self }
+    }
+
     pub fn summary(&self) -> String {
         t!(&format!("commands.{}.summary", self.name))
     }
@@ -123,6 +138,10 @@ pub fn find(name: &str) -> Result<&'static Command, String> {
     })
 }
 
+pub fn may_start_turn(name: &str) -> bool {
+    find(name).is_ok_and(|command| command.may_start_turn)
+}
+
 pub fn run(chat: &mut Chat, name: &str, rest: &str) -> Outcome {
     let command = find(name)?;
     match command.needs {
@@ -131,7 +150,7 @@ pub fn run(chat: &mut Chat, name: &str, rest: &str) -> Outcome {
         _ if rest.is_empty() && command.arguments.starts_with(char::is_alphabetic) => Err(misused(name)),
         Needs::Screen if !chat.has_screen() => Err(t!("command.needs_screen", name = command.name)),
         Needs::Idle if chat.work.is_some() => {
-            chat.queue.push_back(crate::composer::Draft::of(format!("/{} {rest}", command.name).trim_end()));
+            chat.put_off(command.name, rest);
             Ok(())
         }
         _ => (command.run)(chat, rest),
@@ -145,6 +164,11 @@ fn misused(name: &str) -> String {
 /// An engine's error as a command's.
 fn told(error: impl ToString) -> String {
     error.to_string()
+}
+
+/// And what follows it.
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
 /// A path that may have been quoted or escaped for a shell.

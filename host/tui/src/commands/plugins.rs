@@ -17,11 +17,12 @@ pub fn tools(chat: &mut Chat, _: &str) -> Outcome {
     let tools = chat.idle_session()?.tools().map_err(told)?;
     let rows = tools.into_iter().map(|tool| {
         let purpose = tool.description.split_inclusive(". ").next().unwrap_or_default();
-        [
-            tool.name,
-            tool.plugin,
-            if tool.is_offered { one_line(purpose, QUOTED_CHARACTERS) } else { t!("plugins.not_offered") },
-        ]
+        let purpose = match one_line(purpose, QUOTED_CHARACTERS) {
+            _ if !tool.is_offered => t!("plugins.not_offered"),
+            purpose if tool.is_deferred => t!("plugins.deferred", purpose = purpose),
+            purpose => purpose,
+        };
+        [tool.name, tool.plugin, purpose]
     });
     chat.transcript.answer(vec![Item::columns([ACCENT, DIM, PLAIN], rows)]);
     Ok(())

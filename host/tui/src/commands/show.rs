@@ -3,9 +3,9 @@
 use reeve_engine::Sessions;
 use reeve_engine::admin::{Controls, Spent};
 use reeve_types::Entry;
-use reeve_types::text::for_terminal;
+use reeve_types::text::{for_terminal, one_line};
 
-use super::{access, facts, misused, told};
+use super::{access, facts, goal, misused, modes, told};
 use crate::cards::diff;
 use crate::chat::{Chat, Errand, Outcome, as_text};
 use crate::clipboard;
@@ -15,6 +15,7 @@ use crate::text::{Item, Wrap, lines};
 use crate::words::{self, t};
 
 const DIFF_BYTES: usize = 2 << 20;
+const OBJECTIVE_CHARACTERS: usize = 80;
 
 pub fn clear(chat: &mut Chat, _: &str) -> Outcome {
     chat.transcript.clear();
@@ -41,6 +42,11 @@ pub fn status(chat: &mut Chat, _: &str) -> Outcome {
     let (id, totals) = (chat.controls.id(), chat.controls.totals());
     let stored =
         Sessions::open().and_then(|sessions| sessions.find(id.as_str())).ok().filter(|stored| stored.id == *id);
+    let (agenda, running) =
+        (chat.controls.agenda(), chat.controls.tasks().iter().filter(|task| task.exit.is_none()).count());
+    let goal = agenda.goal.map(|goal| {
+        t!("mode.described", mode = goal::state(&goal), meaning = one_line(&goal.objective, OBJECTIVE_CHARACTERS))
+    });
     let rows = [
         ("facts.session", if chat.launch.options.ephemeral { t!("facts.not_stored", id = id) } else { id.to_string() }),
         ("facts.title", stored.map(|stored| stored.title).unwrap_or_default()),
@@ -48,6 +54,9 @@ pub fn status(chat: &mut Chat, _: &str) -> Outcome {
         ("facts.model", chat.model.name.clone()),
         ("facts.effort", chat.model.effort.unwrap_or_default().into()),
         ("facts.mode", access::describe(chat.controls.authority().mode)),
+        ("facts.work", modes::describe(agenda.mode)),
+        ("facts.goal", goal.unwrap_or_default()),
+        ("facts.tasks", if running > 0 { t!("facts.running", n = running) } else { String::new() }),
         ("facts.sandbox", chat.sandbox.unwrap_or("…").into()),
         ("facts.context", context(chat)),
         ("facts.used", spent(totals.session())),
