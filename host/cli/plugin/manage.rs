@@ -56,16 +56,17 @@ pub fn list(List { json, sources }: &List) -> Result<Exit, Fatal> {
     if *json {
         return after_printing(output::json(&all)).map(|()| Exit::Done);
     }
-    let row = |Summary { name, version, digest, origin, status, problems, .. }: Summary| {
+    let row = |Summary { name, version, digest, origin, kinds, status, problems, .. }: Summary| {
         let status = match status {
             Status::Granted => "granted".into(),
             Status::NotGranted => "not granted".into(),
             Status::Disabled => "disabled".into(),
             Status::Unusable => problems.join("; "),
         };
-        [name, version, origin.into(), digest[..SHORT_DIGEST].into(), status].map(|cell| one_line(&cell))
+        [name, version, kinds.join(", "), origin.into(), digest[..SHORT_DIGEST].into(), status]
+            .map(|cell| one_line(&cell))
     };
-    let heading = ["NAME", "VERSION", "ORIGIN", "DIGEST", "IN THIS WORKSPACE"].map(String::from);
+    let heading = ["NAME", "VERSION", "KIND", "ORIGIN", "DIGEST", "IN THIS WORKSPACE"].map(String::from);
     print(&output::table([heading].into_iter().chain(all.into_iter().map(row))))
 }
 

@@ -52,6 +52,12 @@ pub fn describe(report: &PluginReport) -> String {
         lines.extend(needs.is_empty().then(|| "  needs nothing, and can only compute".into()));
         lines.extend(needs);
     }
+    for rule in &report.rules {
+        let kind = if rule.kind == "nudge" { "Nudge" } else { "Output" };
+        let state = if rule.enabled { "" } else { " (off until it is configured)" };
+        lines.push(format!("{kind} rule {}{state}{}", rule.name, quoted(&rule.description)));
+        lines.extend(needs_of(Some(&rule.name)));
+    }
     lines.extend(
         Some(needs_of(None))
             .filter(|needs| !needs.is_empty())

@@ -1,5 +1,6 @@
 //! Seeing, installing, pinning, publishing and trying plugins.
 
+mod exports;
 mod install;
 mod lookout;
 mod pins;
@@ -23,9 +24,11 @@ pub use self::source::Fetched;
 use crate::Error;
 use crate::plugins::{self, Stock, Stocked, unloadable};
 
-/// Whether a built-in plugin or tool has one of these names.
+/// Whether a built-in plugin, tool or rule has one of these names.
 pub fn is_built_in(names: &[&str]) -> bool {
-    let has = |plugin: &Plugin| names.iter().any(|name| goes_by(plugin, name));
+    let has = |Plugin { manifest, .. }: &Plugin| {
+        names.contains(&&*manifest.name) || manifest.needers().any(|(name, _)| names.contains(&&**name))
+    };
     plugins::built_in().is_ok_and(|all| all.iter().any(has))
 }
 

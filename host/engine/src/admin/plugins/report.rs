@@ -1,7 +1,7 @@
 //! What a person is shown of a plugin before they trust it.
 
 use reeve_config::{Ledgers, Listed};
-use reeve_package::{Manifest, Need, Origin, Plugin, ToolManifest};
+use reeve_package::{Manifest, Need, Origin, Plugin, RuleManifest, ToolManifest};
 use reeve_policy::{Capability, Feature};
 use serde::Serialize;
 use serde_json::Value;
@@ -19,6 +19,8 @@ pub struct Summary {
     /// `builtin`, `installed`, `pinned`, `system` or `file`.
     pub origin: &'static str,
     pub source: Option<String>,
+    /// Any of `tool`, `provider`, `nudge` and `output`.
+    pub kinds: Vec<&'static str>,
     pub status: Status,
     /// Why it cannot be loaded, each with the fix.
     pub problems: Vec<String>,
@@ -39,6 +41,7 @@ pub struct PluginReport {
     pub summary: Summary,
     pub description: String,
     pub tools: Vec<ToolReport>,
+    pub rules: Vec<RuleReport>,
     pub needs: Vec<NeedReport>,
     pub settings: Vec<SettingReport>,
     pub secrets: Vec<SecretReport>,
@@ -57,8 +60,18 @@ pub struct ToolReport {
 }
 
 #[derive(Serialize)]
+pub struct RuleReport {
+    /// `nudge` or `output`.
+    pub kind: &'static str,
+    pub name: String,
+    pub description: String,
+    /// Whether it applies without being configured.
+    pub enabled: bool,
+}
+
+#[derive(Serialize)]
 pub struct NeedReport {
-    /// `None` is the plugin as a provider.
+    /// A tool or a rule. `None` is the plugin as a provider.
     pub tool: Option<String>,
     pub capability: Capability,
     /// In Reeve's words, where `reason` is in the plugin's.
@@ -98,6 +111,7 @@ impl Plugins<'_> {
                         digest,
                         origin,
                         source,
+                        kinds: Vec::new(),
                         status,
                         problems: vec![problem],
                     }
@@ -160,6 +174,9 @@ impl Plugins<'_> {
         warnings.extend(stocked.and_then(|stocked| stocked.hides.as_ref()).map(hiding));
         let replaced = self.config.plugin_replaces(&manifest.name).join(", ");
         warnings.extend((!replaced.is_empty()).then(|| format!("it stands in for the built-in {replaced}")));
+        if plugin.origin != Origin::BuiltIn {
+            warnings.extend(displaced_rules(manifest));
+        }
         warnings.extend(configured.warnings.iter().cloned());
         PluginReport {
             summary: Summary {
@@ -168,17 +185,32 @@ impl Plugins<'_> {
                 digest: plugin.digest.labelled(),
                 origin: origin(plugin.origin),
                 source: stocked.map(|stocked| shown(&stocked.listed.source)),
+                kinds: manifest.exports(),
                 status,
                 problems,
             },
             description: manifest.description.clone(),
             tools: manifest.tools.iter().map(tool).collect(),
+            rules: RuleReport::all_of(manifest),
             needs: NeedReport::all_of(manifest),
             settings: settings.collect(),
             secrets: secrets.collect(),
             warnings,
             is_grantable: forbidden.is_none() && configured.problems.is_empty(),
         }
+    }
+}
+
+impl RuleReport {
+    fn all_of(manifest: &Manifest) -> Vec<Self> {
+        let report = |kind, RuleManifest { name, description, enabled, .. }: &RuleManifest| Self {
+            kind,
+            name: name.clone(),
+            description: description.clone(),
+            enabled: *enabled != Some(false),
+        };
+        let nudges = manifest.nudge_rules.iter().map(|rule| report("nudge", rule));
+        nudges.chain(manifest.output_rules.iter().map(|rule| report("output", rule))).collect()
     }
 }
 
@@ -215,6 +247,15 @@ fn hiding(Listed { name, version, source, .. }: &Listed) -> String {
         "it takes the place of {name} {version} from {}, and gets that one's settings, secrets and data",
         shown(source)
     )
+}
+
+/// A rule replaces an earlier one of its kind and name.
+fn displaced_rules(manifest: &Manifest) -> Vec<String> {
+    let own = RuleReport::all_of(manifest);
+    let built_in = if own.is_empty() { Vec::new() } else { plugins::built_in().unwrap_or_default() };
+    let theirs = built_in.iter().flat_map(|plugin| RuleReport::all_of(&plugin.manifest));
+    let displaced = theirs.filter(|theirs| own.iter().any(|own| (own.kind, &own.name) == (theirs.kind, &theirs.name)));
+    displaced.map(|rule| format!("it takes the place of the built-in {} rule {}", rule.kind, rule.name)).collect()
 }
 
 /// The ways in which the user's data could leave, and whatever reaches beyond the workspace.

@@ -1,6 +1,7 @@
 //! One plugin at work with no model, under the real gate and limits.
 
 mod provider;
+mod rules;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -23,6 +24,7 @@ use crate::{Error, engine};
 
 pub struct Rig {
     component: Arc<Component>,
+    grant: Grant,
     toolbox: Toolbox,
     gate: Arc<Gate>,
     keyring: Keyring,
@@ -118,9 +120,10 @@ impl Rig {
         prepared.configured.warnings.iter().for_each(|warning| auditor.warn(warning.clone()));
         let state = store.state(&prepared.plugin.state_owner(), &config.workspace().key);
         let component = prepared.into_component(&engine::runtime(&config)?);
-        let toolbox = Toolbox::new(&[(component.clone(), grant)], &gate, &Default::default(), None);
+        let toolbox = Toolbox::new(&[(component.clone(), grant.clone())], &gate, &Default::default(), None);
         Ok(Self {
             component,
+            grant,
             toolbox,
             gate,
             keyring: Keyring::new(config.keys()),
@@ -142,6 +145,9 @@ impl Rig {
 
     pub fn check_tool(&self, tool: &str) -> Result<(), Error> {
         let manifest = self.component.manifest();
+        if !manifest.has_tool(tool) && manifest.needers().any(|(name, _)| name == tool) {
+            return Err(Error::Setup(format!("`{tool}` is a rule and not a tool; try it with `reeve plugin test`")));
+        }
         let names: Vec<&str> = manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
         let missing = || Error::Setup(format!("{} has no tool `{tool}`; it has [{}]", manifest.name, names.join(", ")));
         manifest.has_tool(tool).then_some(()).ok_or_else(missing)
