@@ -1,4 +1,4 @@
-"""Builds the plugin in the current folder into OUT/component.wasm and OUT/parameters.jsonl.
+"""Builds the plugin in the current folder into OUT/component.wasm, OUT/parameters.jsonl and OUT/rules.json.
 
 The plugin is imported twice: here, to learn its schemas and the interfaces that it uses, and then by componentize-py,
 which saves the interpreter's memory so that a call starts with everything loaded.
@@ -19,7 +19,7 @@ if sys.version_info < (3, 10):
     sys.exit("error: building a plugin takes Python 3.10 or later.")
 sys.dont_write_bytecode = True
 
-from reeve_plugin import _host, _tool
+from reeve_plugin import _host, _rules, _tool
 from reeve_plugin._component import loader
 from reeve_plugin._errors import ToolError
 
@@ -30,6 +30,8 @@ WIT = Path(".reeve-sdk/wit")
 EXPORTS = {
     "tool": "from reeve_plugin._component.tool import Tool as ReeveTool",
     "provider": "from reeve_plugin._component.provider import Decoder, Provider as ReeveProvider",
+    "nudge": "from reeve_plugin._component.rules import Nudge as ReeveNudge",
+    "output": "from reeve_plugin._component.rules import Output as ReeveOutput",
 }
 ENTRY = """\
 import sys
@@ -44,10 +46,12 @@ initialise()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--componentize-py", required=True, metavar="PATH")
-    parser.add_argument("--exports", required=True, choices=["tool", "provider", "tool,provider"])
+    parser.add_argument("--exports", required=True, metavar=",".join(EXPORTS))
     parser.add_argument("--out", required=True, type=Path)
     options = parser.parse_args()
     exports = options.exports.split(",")
+    if not EXPORTS.keys() >= set(exports):
+        parser.error(f"--exports takes any of {','.join(EXPORTS)}")
 
     project = Path.cwd()
     search_path = [project, SDK, *sorted(project.glob(".venv/lib/python*/site-packages"))]
@@ -58,10 +62,11 @@ def main() -> None:
         sys.exit(f"error: {error}")
     lines = (json.dumps([name, tool.parameters.schema]) + "\n" for name, tool in _tool.registry.items())
     (options.out / "parameters.jsonl").write_text("".join(lines), encoding="utf-8")
+    (options.out / "rules.json").write_text(json.dumps(list(_rules.registry)), encoding="utf-8")
 
 
 def inspect_plugin(search_path: list[Path], exports: list[str]) -> None:
-    """Imports the plugin, which registers its tools, its provider and the interfaces that it uses."""
+    """Imports the plugin, which registers its tools, its rules, its provider and the interfaces that it uses."""
     if not Path("plugin.py").is_file():
         raise ToolError("There is no plugin.py in this folder.")
     sys.path[:0] = map(str, search_path)

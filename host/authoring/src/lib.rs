@@ -4,6 +4,7 @@
 
 mod assets;
 mod cases;
+mod exports;
 mod languages;
 mod project;
 mod scaffold;

@@ -9,7 +9,7 @@ use reeve_package::{InvalidPlugin, Manifest, Plugin};
 use reeve_types::Digest;
 
 use crate::languages::{Compiled, Toolchains};
-use crate::{Error, Language, Result, assets, unusable};
+use crate::{Error, Language, Result, assets, exports, unusable};
 
 const MANIFEST_FILE: &str = "plugin.toml";
 pub(crate) const OUTPUT_FOLDER: &str = "dist";
@@ -42,16 +42,25 @@ impl Project {
         let toml = fs::read(&manifest_file).map_err(unusable(&manifest_file))?;
         let (manifest, unknown) = Manifest::draft(&toml).map_err(wrong)?;
         unknown.iter().for_each(|key| warn(&format!("{MANIFEST_FILE}: the unknown key `{key}` has no effect")));
-        let Compiled { component, parameters } = match ready {
-            Some(file) => Compiled::read(file)?,
-            None => Language::of(&self.folder)?.compile(&self.folder, &manifest, &Toolchains::new(config), warn)?,
+        let (language, Compiled { component, parameters, rules }) = match ready {
+            Some(file) => (None, Compiled::read(file)?),
+            None => {
+                let language = Language::of(&self.folder)?;
+                (Some(language), language.compile(&self.folder, &manifest, &Toolchains::new(config), warn)?)
+            }
         };
-        let plugin = reeve_package::embed(component, &toml, &parameters).and_then(Plugin::parse).map_err(
-            |problem| match problem {
-                InvalidPlugin::Manifest(problem) => wrong(problem),
-                other => Error::Failed(format!("{} cannot be built: {other}", manifest.name)),
-            },
-        )?;
+        if let Some((exported, language)) = rules.zip(language) {
+            exports::check(&manifest, &exported, language).map_err(wrong)?;
+        }
+        let plugin = reeve_package::embed(component, &toml, &parameters).and_then(Plugin::parse);
+        if language == Some(Language::Rust) {
+            let exported = exports::of_rust(config, &manifest, &plugin)?;
+            exports::check(&manifest, &exported, Language::Rust).map_err(wrong)?;
+        }
+        let plugin = plugin.map_err(|problem| match problem {
+            InvalidPlugin::Manifest(problem) => wrong(problem),
+            other => Error::Failed(format!("{} cannot be built: {other}", manifest.name)),
+        })?;
 
         let bytes = plugin.bytes().map_err(|error| Error::Failed(error.to_string()))?;
         let file = self.folder.join(OUTPUT_FOLDER).join(format!("{}.wasm", manifest.name));

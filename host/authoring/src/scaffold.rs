@@ -8,15 +8,17 @@ use crate::{Error, Language, Result, assets};
 pub enum Kind {
     Tool,
     Provider,
+    Nudge,
+    Output,
 }
 
-/// A tool is a function of the plugin's name, and these cannot be one, or are names that a template uses.
-const RESERVED: &str = "abstract and annotated arguments as assert async await become box break case catch class const continue \
-    core crate debugger def default del delete do dyn elif else enum eval except export extends extern false files final \
-    finally fn for from function gen global if impl implements import in instanceof interface is lambda len let loop macro \
-    match mod move mut new nonlocal not null or override package pass priv private protected pub public raise ref \
-    reeve_plugin return self static std str struct super switch this throw tool trait true try type typeof unsafe unsized use \
-    var virtual void where while with yield";
+/// A tool or a rule is a function of the plugin's name, and these cannot be one, or are names that a template uses.
+const RESERVED: &str = "abstract and annotated any arguments as assert async await become box break case catch class const \
+    continue core crate debugger def default del delete do dyn elif else enum eval except export extends extern false \
+    files final finally findall fn for from function gen global if impl implements import in instanceof interface is lambda \
+    len let loop macro match mod move mut new nonlocal not null or override package pass priv private protected pub \
+    public raise ref reeve_plugin return rules self static std str struct super switch this throw tool trait true try \
+    type typeof unsafe unsized use var virtual void where while with yield";
 
 /// Fills `folder`, which must be missing or empty. Its name is the plugin's, and is given back.
 pub fn scaffold(folder: &Path, language: Language, kind: Kind) -> Result<String> {
@@ -41,7 +43,13 @@ pub fn scaffold(folder: &Path, language: Language, kind: Kind) -> Result<String>
         return Err(Error::Usage(format!("{} exists already; choose another name, or remove it", folder.display())));
     }
 
-    let template = format!("templates/{}-{}", language.name(), if kind == Kind::Tool { "tool" } else { "provider" });
+    let kind = match kind {
+        Kind::Tool => "tool",
+        Kind::Provider => "provider",
+        Kind::Nudge => "nudge",
+        Kind::Output => "output",
+    };
+    let template = format!("templates/{}-{kind}", language.name());
     for (path, text) in assets::below(&template) {
         // Under their real names, Cargo and git would act on these in Reeve's own repository.
         let path = if path == "gitignore" { ".gitignore" } else { path.trim_end_matches(".in") };

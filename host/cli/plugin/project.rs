@@ -36,6 +36,8 @@ enum LanguageName {
 enum KindName {
     Tool,
     Provider,
+    Nudge,
+    Output,
 }
 
 #[derive(clap::Args)]
@@ -74,6 +76,8 @@ pub fn new(New { folder, lang, kind }: &New) -> Result<Exit, Fatal> {
     let kind = match kind {
         KindName::Tool => Kind::Tool,
         KindName::Provider => Kind::Provider,
+        KindName::Nudge => Kind::Nudge,
+        KindName::Output => Kind::Output,
     };
     let name = reeve_authoring::scaffold(folder, language, kind)?;
     let folder = folder.to_string_lossy();

@@ -19,6 +19,8 @@ import { lineTable } from "./lines.mjs";
 
 /** Precedes each line of parameters.jsonl in what the program prints while it is initialised. */
 export const SCHEMA_MARKER = "reeve:parameters ";
+/** Likewise precedes each item of rules.json. */
+export const RULE_MARKER = "reeve:rule ";
 
 const SOURCES = fileURLToPath(new URL("../src", import.meta.url));
 const GLUE = "<glue>";
@@ -103,8 +105,8 @@ function link(esbuild, root, options) {
 }
 
 /**
- * The module that exports the author's code as the component's interfaces. Tools are always collected, so that
- * one which plugin.toml lacks can be reported.
+ * The module that exports the author's code as the component's interfaces. Tools and rules are always collected, so
+ * that one which plugin.toml lacks can be reported.
  *
  * @param {string[]} exports
  */
@@ -114,8 +116,10 @@ function glue(exports) {
   return `
     import * as plugin from "./${entry}";
     import { exportProvider } from ${runtime("providers.ts")};
+    import { exportRules } from ${runtime("rules.ts")};
     import { exportTools } from ${runtime("tools.ts")};
     export const tool = exportTools(plugin, "${SCHEMA_MARKER}");
+    export const { nudge, output } = exportRules(plugin, "${RULE_MARKER}");
     ${exports.includes("provider") ? "export const provider = exportProvider(plugin);" : ""}`;
 }
 

@@ -5,7 +5,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } fro
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { trace } from "../src/runtime/trace.js";
-import { SCHEMA_MARKER } from "./bundle.mjs";
+import { RULE_MARKER, SCHEMA_MARKER } from "./bundle.mjs";
 
 /** @import { Program } from "./bundle.mjs" */
 
@@ -36,12 +36,14 @@ export function makeComponent(toolchain, program, scratch) {
   if (child.error) throw child.error;
 
   const parameters = [];
+  const rules = [];
   for (const line of child.stdout.split("\n")) {
     if (line.startsWith(SCHEMA_MARKER)) parameters.push(line.slice(SCHEMA_MARKER.length));
+    else if (line.startsWith(RULE_MARKER)) rules.push(line.slice(RULE_MARKER.length));
     else if (line) console.error(line);
   }
   if (child.status !== 0) throw new Error(explain(child.stderr, program) || `The build was ended by ${child.signal}.`);
-  return { component: readFileSync(join(scratch, "component.wasm")), parameters };
+  return { component: readFileSync(join(scratch, "component.wasm")), parameters, rules };
 }
 
 /**

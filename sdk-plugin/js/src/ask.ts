@@ -19,7 +19,7 @@ export interface FolderRequest {
 /** Asks to work in a folder besides the workspace. Gives its resolved path, or throws a `HostError`. */
 export function addFolder(path: string, request: FolderRequest): string {
   const { reason, access = "read", duration = "turn" } = request;
-  return callHost(() => wit.addFolder({ path, reason, access, duration }));
+  return callHost(() => wit.addFolder({ path, reason, access, duration }), "denied");
 }
 
 export interface Question {
@@ -44,5 +44,5 @@ export function questions(...asked: Question[]): Answer[] {
     choices: choices.map((choice) => (typeof choice === "string" ? { label: choice, description: "" } : choice)),
     multiple,
   }));
-  return callHost(() => wit.questions(written));
+  return callHost(() => wit.questions(written), "denied");
 }

@@ -4,8 +4,9 @@
  * @module
  */
 
-import * as wit from "reeve:plugin/process@1.0.0";
+import type * as wit from "reeve:plugin/process@1.0.0";
 import { concat, toBytes, toText } from "./runtime/bytes.js";
+import { liftExit, program, spawn } from "./runtime/command.js";
 import { callHost } from "./runtime/host.js";
 
 export interface Options {
@@ -17,6 +18,8 @@ export interface Options {
   timeoutMs?: number;
   /** Whether standard error joins `stdout`, keeping the order of the two. */
   mergeOutput?: boolean;
+  /** Whether a terminal of its own is its input and both its outputs. */
+  tty?: boolean;
   /** Asks to run it outside the sandbox, with this reason for the user. It takes `unsandboxed:`. */
   unsandboxed?: string;
 }
@@ -28,15 +31,15 @@ export interface Result {
   exitCode: number | null;
   /** How it ended. `interrupted` means that the turn was stopped. */
   ending: "exited" | "timed-out" | "killed" | "interrupted" | "other";
+  /** How long it ran. */
+  elapsedMs: number;
   /** A sentence for each thing that the sandbox kept it from, fit to pass on to the model. */
   blocked: string[];
 }
 
 /** Runs a program to its end, without a shell. It throws a `HostError` only if the program could not be started. */
 export function run(argv: readonly string[], options: Options = {}): Result {
-  // The bindings would make an argument of each character.
-  if (typeof argv === "string") throw new TypeError('Expected a list such as ["git", "log"]');
-  return collect({ tag: "argv", val: argv }, options);
+  return collect(program(argv), options);
 }
 
 /** Runs a shell script to its end. Prefer {@link run} wherever text from the model is involved. */
@@ -45,7 +48,12 @@ export function shell(script: string, options: Options = {}): Result {
 }
 
 function collect(command: wit.Request["command"], options: Options): Result {
-  using child = start(command, options);
+  const input = options.input === undefined ? undefined : toBytes(options.input);
+  using child = spawn(command, { ...options, stdin: input !== undefined });
+  if (input) {
+    callHost(() => child.write(input));
+    child.closeStdin();
+  }
   const stdout: Uint8Array[] = [];
   const stderr: Uint8Array[] = [];
   const blocked: string[] = [];
@@ -55,31 +63,8 @@ function collect(command: wit.Request["command"], options: Options): Result {
     if (event.tag === "stderr") stderr.push(event.val);
     if (event.tag === "blocked") blocked.push(...event.val.what);
     if (event.tag === "exited") {
-      return { stdout: toText(concat(stdout)), stderr: toText(concat(stderr)), ...liftExit(event.val), blocked };
+      const output = { stdout: toText(concat(stdout)), stderr: toText(concat(stderr)) };
+      return { ...output, ...liftExit(event.val), blocked, elapsedMs: Number(child.elapsedMs()) };
     }
   }
-}
-
-function start(command: wit.Request["command"], options: Options): wit.Child {
-  const input = options.input === undefined ? undefined : toBytes(options.input);
-  return callHost(() => {
-    const child = wit.spawn({
-      command,
-      workdir: options.cwd,
-      timeoutMs: options.timeoutMs === undefined ? undefined : BigInt(Math.max(0, Math.ceil(options.timeoutMs))),
-      stdin: input !== undefined,
-      mergeOutput: options.mergeOutput ?? false,
-      unsandboxed: options.unsandboxed,
-      linger: false,
-    });
-    if (input) {
-      child.write(input);
-      child.closeStdin();
-    }
-    return child;
-  });
-}
-
-function liftExit(exit: wit.Exit): Pick<Result, "exitCode" | "ending"> {
-  return exit.tag === "code" ? { exitCode: exit.val, ending: "exited" } : { exitCode: null, ending: exit.tag };
 }

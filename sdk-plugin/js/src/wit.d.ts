@@ -40,10 +40,42 @@ declare module "reeve:plugin/files@1.0.0" {
   function apply(changes: Change[]): void;
 }
 
+declare module "reeve:plugin/history@1.0.0" {
+  function read(entry: bigint): string;
+}
+
 declare module "reeve:plugin/log@1.0.0" {
   type Level = "debug" | "info" | "warn" | "error";
 
   function write(level: Level, message: string): void;
+}
+
+declare module "reeve:plugin/observed@1.0.0" {
+  type Call = {
+    name: string;
+    arguments: string;
+    isError: boolean;
+    changedFiles: string[];
+    commands: { text: string; exitCode?: number }[];
+  };
+  type Turn = { answer: string; calls: Call[]; openSteps: string[]; mode: string; canRun: boolean };
+}
+
+declare module "reeve:plugin/plan@1.0.0" {
+  type Step = { text: string; status: "pending" | "in-progress" | "completed" };
+  type Goal = {
+    objective: string;
+    status: { tag: "active" | "complete" | "blocked" | "paused" | "exhausted" | "other" };
+    tokenBudget?: bigint;
+    tokensUsed: bigint;
+    continuations: number;
+  };
+
+  function steps(): Step[];
+  function setSteps(steps: Step[]): void;
+  function currentGoal(): Goal | undefined;
+  function startGoal(objective: string, tokenBudget?: bigint): Goal;
+  function endGoal(isComplete: boolean): Goal;
 }
 
 declare module "reeve:plugin/process@1.0.0" {
@@ -53,6 +85,7 @@ declare module "reeve:plugin/process@1.0.0" {
     timeoutMs?: bigint;
     stdin: boolean;
     mergeOutput: boolean;
+    tty: boolean;
     unsandboxed?: string;
     linger: boolean;
   };
@@ -67,6 +100,7 @@ declare module "reeve:plugin/process@1.0.0" {
     write(bytes: Uint8Array): void;
     closeStdin(): void;
     next(waitMs?: number): Event;
+    elapsedMs(): bigint;
   }
 
   function spawn(request: Request): Child;
@@ -120,6 +154,25 @@ declare module "reeve:plugin/state@1.0.0" {
   function set(key: string, value: Uint8Array): void;
   function remove(key: string): void;
   function keys(prefix: string): string[];
+}
+
+declare module "reeve:plugin/tasks@1.0.0" {
+  import type { Child, Exit } from "reeve:plugin/process@1.0.0";
+
+  type Task = { id: number; command: string; exit?: Exit; elapsedMs: bigint };
+  type News = { task: Task; output: string; matches: string[]; blocked?: { what: string[] } };
+
+  function adopt(child: Child, terms: { timeoutMs?: bigint; watch?: string }): number;
+  function list(): Task[];
+  function read(id: number, wait: { mostMs: number; quietMs?: number }): News;
+  function watch(id: number, pattern?: string): void;
+  function write(id: number, bytes: Uint8Array, close: boolean): void;
+  function stop(id: number): void;
+}
+
+declare module "reeve:plugin/tools@1.0.0" {
+  function list(): { name: string; description: string; parameters: string; isDeferred: boolean }[];
+  function handOver(name: string, args: string): void;
 }
 
 /** The bundle's `LineTable`, which the build writes. It is JSON so that only a failing call pays to parse it. */

@@ -30,9 +30,9 @@ class _Field(NamedTuple):
     omissible: bool
 
 
-def of_function(function: Callable[..., object]) -> Shape:
-    """The shape of a function's parameters, which reads an object into keyword arguments."""
-    return _object(_parameters(function, ()), dict)
+def of_function(function: Callable[..., object], skip: int = 0) -> Shape:
+    """The shape of a function's parameters after the first `skip`, which reads an object into keyword arguments."""
+    return _object(_parameters(function, (), skip), dict)
 
 
 def _shape(hint: Any, within: tuple[Any, ...]) -> Shape:
@@ -65,10 +65,10 @@ def _shape(hint: Any, within: tuple[Any, ...]) -> Shape:
     raise TypeError(f"a tool cannot take {inspect.formatannotation(hint)}")
 
 
-def _parameters(target: Callable[..., object], within: tuple[Any, ...]) -> dict[str, _Field]:
+def _parameters(target: Callable[..., object], within: tuple[Any, ...], skip: int = 0) -> dict[str, _Field]:
     hints = typing.get_type_hints(target, include_extras=True)
     fields = {}
-    for name, parameter in inspect.signature(target).parameters.items():
+    for name, parameter in list(inspect.signature(target).parameters.items())[skip:]:
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"`{name}` must be one parameter that can be passed by name")
         if name not in hints:

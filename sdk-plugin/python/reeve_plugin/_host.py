@@ -52,10 +52,12 @@ Err: Any = importlib.import_module("componentize_py_types").Err if IN_COMPONENT 
 
 
 def call(function: Callable[..., Any], *arguments: object) -> Any:
-    """Calls a host function whose error has a kind and a message."""
+    """Calls a host function whose error is a sentence, or has a kind and a message."""
     try:
         return function(*arguments)
     except Err as error:
+        if isinstance(error.value, str):
+            raise HostError(error.value) from None
         raise HostError(error.value.message, case(error.value.kind)) from None
 
 

@@ -1,18 +1,18 @@
 """Commands, within the tool's `run:` needs.
 
-A command runs in the operating system's sandbox, without a terminal. Besides the system's programs it reaches only
-what the tool's `read:`, `write:` and `net:` needs cover.
+A command runs in the operating system's sandbox, never on the user's terminal. Besides the system's programs it reaches
+only what the tool's `read:`, `write:` and `net:` needs cover.
 """
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from . import _host
+from . import _command, _host
 
 __all__ = ["Completed", "run"]
 
-_wit = _host.interface("process")
+_wit = _command.wit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ class Completed:
     stdout_bytes: bytes = b""
     stderr_bytes: bytes = b""
     timed_out: bool = False
+    elapsed: float = 0
+    """How many seconds it ran."""
     blocked: Sequence[str] = ()
     """A sentence for each thing that the sandbox kept it from, fit to pass on to the model."""
 
@@ -46,31 +48,20 @@ def run(
     input: str | bytes | None = None,
     timeout: float | None = None,
     merge_output: bool = False,
+    tty: bool = False,
 ) -> Completed:
     """Runs a program with its arguments or, with `shell`, a script, and collects its output.
 
     `cwd` defaults to the workspace. `timeout` is in seconds, and the host has a cap of its own. `merge_output` joins
-    standard error to standard output. Raises `HostError` if the command cannot start, but not for its exit code.
+    standard error to standard output. `tty` gives it a terminal of its own, for its input and both its outputs.
+    Raises `HostError` if the command cannot start, but not for its exit code.
     """
-    if shell != isinstance(command, str):
-        raise TypeError("expected a list of a program and its arguments, or a str with shell=True")
-    request = _wit.Request(
-        command=(
-            _wit.Command_Script(_host.text(command))
-            if shell
-            else _wit.Command_Argv([_host.text(os.fspath(word)) for word in command])
-        ),
-        workdir=None if cwd is None else _host.text(os.fspath(cwd)),
-        timeout_ms=None if timeout is None else _host.unsigned(round(timeout * 1000), 64),
-        stdin=input is not None,
-        merge_output=bool(merge_output),
-        unsandboxed=None,
-        linger=False,
-        extra=None,
+    child = _command.spawn(
+        command, shell=shell, cwd=cwd, timeout=timeout, stdin=input is not None, merge_output=merge_output, tty=tty
     )
     stdout, stderr = bytearray(), bytearray()
     blocked: list[str] = []
-    with _host.call(_wit.spawn, request) as child:
+    with child:
         if input is not None:
             _host.call(child.write, _host.binary(input))
             child.close_stdin()
@@ -84,10 +75,12 @@ def run(
                     blocked += report.what
                 case _wit.Event_Exited(ending):
                     break
+        elapsed = child.elapsed_ms() / 1000
     return Completed(
-        exit_code=ending.value if isinstance(ending, _wit.Exit_Code) else None,
+        exit_code=_command.exit_code(ending),
         stdout_bytes=bytes(stdout),
         stderr_bytes=bytes(stderr),
         timed_out=isinstance(ending, _wit.Exit_TimedOut),
+        elapsed=elapsed,
         blocked=tuple(blocked),
     )

@@ -32,3 +32,7 @@ class Mistakes(unittest.TestCase):
 
     def test_a_missing_provider(self) -> None:
         self.assertIn("no class is marked with @provider.export", self.explain("", "provider"))
+
+    def test_a_rule_that_lacks_a_parameter(self) -> None:
+        said = self.explain("from reeve_plugin import rules\n@rules.output\ndef f(call): ...\n", "output")
+        self.assertIn("the output rule `f` must take the call and the text first", said)

@@ -25,3 +25,6 @@ export const act = tool({ name: { type: "string" } }, ({ name }) => {
   if (!run) throw new ToolError(`There is no scenario named ${name}.`);
   return run();
 });
+
+export * from "./observers.js";
+export * from "./session.js";

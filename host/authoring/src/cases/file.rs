@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::rules::{Call, Turn};
+
 pub type Texts = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
@@ -24,6 +26,13 @@ pub struct Case {
     #[serde(default)]
     pub arguments: Map<String, Value>,
     pub prompt: Option<String>,
+    pub rule: Option<String>,
+    #[serde(default)]
+    pub options: Map<String, Value>,
+    pub turn: Option<Turn>,
+    pub call: Option<Call>,
+    /// The result of `call`.
+    pub text: Option<String>,
     /// Each takes the place of the file's.
     #[serde(default)]
     pub settings: toml::Table,
@@ -51,6 +60,8 @@ pub enum Content {
 #[serde(default, deny_unknown_fields)]
 pub struct Expected {
     pub error: bool,
+    /// A rule finds no fault, or leaves the text.
+    pub nothing: bool,
     pub text: Option<String>,
     pub contains: Vec<String>,
     pub title: Option<String>,
@@ -86,6 +97,22 @@ pub struct Exchange {
 pub struct ExpectedRequest {
     pub headers: Texts,
     pub body: Vec<String>,
+}
+
+impl Case {
+    pub fn has_keys_of_a_rule(&self) -> bool {
+        self.turn.is_some()
+            || self.call.is_some()
+            || self.text.is_some()
+            || !self.options.is_empty()
+            || self.expect.nothing
+    }
+}
+
+impl Expected {
+    pub fn is_of_a_tool(&self) -> bool {
+        self.title.is_some() || !self.files.is_empty() || !self.state.is_empty()
+    }
 }
 
 impl Content {

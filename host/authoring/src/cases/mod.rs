@@ -2,6 +2,7 @@
 
 mod canned;
 mod file;
+mod rules;
 
 use std::fs;
 use std::path::{Component, Path};
@@ -20,6 +21,7 @@ use crate::{Error, Result, assets, unusable};
 
 /// How much of a result a fault quotes.
 const QUOTED_BYTES: usize = 1000;
+const ONE_SUBJECT: &str = "must have either `tool` or `prompt` or `rule`";
 
 pub struct Cases {
     plugin: Plugin,
@@ -49,12 +51,19 @@ impl Cases {
         if file.cases.is_empty() {
             return Err(wrong(&"it has no [[case]]"));
         }
-        for Case { name, tool, prompt, http, files, expect, .. } in &file.cases {
+        for case @ Case { name, tool, prompt, rule, http, files, expect, .. } in &file.cases {
             let is_inside = |path: &String| {
                 Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
             };
-            let is_of_a_tool = expect.title.is_some() || !expect.files.is_empty() || !expect.state.is_empty();
-            let problem = match (tool, prompt) {
+            let problem: &str = match (tool, prompt) {
+                (None, None) if let Some(rule) = rule => &match rules::problem(&plugin.manifest, rule, case) {
+                    Some(problem) => problem,
+                    None => continue,
+                },
+                _ if rule.is_some() => ONE_SUBJECT,
+                _ if case.has_keys_of_a_rule() => {
+                    "has `turn`, `call`, `text`, `options` or `expect.nothing`, and no `rule`"
+                }
                 _ if !files.keys().chain(expect.files.keys()).all(is_inside) => "names a file outside its workspace",
                 _ if http.iter().filter_map(|reply| reply.status).any(|status| !(200..600).contains(&status)) => {
                     "has a status that is not from 200 to 599"
@@ -63,10 +72,10 @@ impl Cases {
                     &format!("calls `{tool}`, and there is no such tool")
                 }
                 (Some(_), None) if expect.calls.is_some() => "expects `calls`, which only a provider makes",
-                (None, Some(_)) if is_of_a_tool => "expects a title, files or state, which only a tool has",
+                (None, Some(_)) if expect.is_of_a_tool() => "expects a title, files or state, which only a tool has",
                 (None, Some(_)) if http.len() != 1 => "must have one [[case.http]], as it has a prompt",
                 (Some(_), None) | (None, Some(_)) => continue,
-                _ => "must have either `tool` or `prompt`",
+                _ => ONE_SUBJECT,
             };
             return Err(wrong(&format!("the case `{name}` {problem}")));
         }
@@ -96,6 +105,9 @@ impl Cases {
         let rig = Rig::for_test(self.config(workspace.path(), case)?, self.plugin.clone(), Arc::new(canned))?;
         rig.prepare().await?;
 
+        if let Some(rule) = &case.rule {
+            return Ok(Verdict { faults: rules::faults(&rig, rule, case).await, ..verdict });
+        }
         let Some(tool) = &case.tool else { return Ok(Verdict { faults: translate(&rig, case).await, ..verdict }) };
         case.state.iter().try_for_each(|(key, value)| rig.set_state(key, value.as_bytes()))?;
         let arguments = serde_json::Value::Object(case.arguments.clone()).to_string();

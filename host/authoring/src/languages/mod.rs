@@ -13,6 +13,7 @@ use std::process::{Command, Stdio};
 use reeve_package::Manifest;
 
 pub(crate) use self::toolchains::Toolchains;
+use crate::exports::RuleName;
 use crate::{Error, Result, assets, unusable};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +27,8 @@ pub(crate) struct Compiled {
     pub component: Vec<u8>,
     /// A line of `["tool", schema]` for each tool.
     pub parameters: Vec<u8>,
+    /// Those that the code exports, where the build can tell.
+    pub rules: Option<Vec<RuleName>>,
 }
 
 impl Language {
@@ -62,13 +65,11 @@ impl Language {
         };
         assets::write_sdk(project, self)?;
         let out = tempfile::tempdir().map_err(unusable(&std::env::temp_dir()))?;
-        let exports = match (&manifest.tools[..], &manifest.provider) {
-            (_, None) => "tool",
-            ([], Some(_)) => "provider",
-            _ => "tool,provider",
-        };
-        run(driver.current_dir(project).args(["--exports", exports, "--out"]).arg(out.path()), "the build failed")?;
-        Compiled::read(&out.path().join("component.wasm"))
+        // A manifest that lists nothing is refused later, when it can be told what the code has.
+        let exports = Some(manifest.exports().join(",")).filter(|all| !all.is_empty()).unwrap_or("tool".into());
+        run(driver.current_dir(project).args(["--exports", &exports, "--out"]).arg(out.path()), "the build failed")?;
+        let rules = fs::read(out.path().join("rules.json")).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        Ok(Compiled { rules, ..Compiled::read(&out.path().join("component.wasm"))? })
     }
 }
 
@@ -76,7 +77,8 @@ impl Compiled {
     /// Takes the schemas from any `parameters.jsonl` beside it.
     pub fn read(file: &Path) -> Result<Self> {
         let component = fs::read(file).map_err(unusable(file))?;
-        Ok(Self { component, parameters: fs::read(file.with_file_name("parameters.jsonl")).unwrap_or_default() })
+        let parameters = fs::read(file.with_file_name("parameters.jsonl")).unwrap_or_default();
+        Ok(Self { component, parameters, rules: None })
     }
 }
 

@@ -54,7 +54,7 @@ pub fn compile(project: &Path, toolchains: &Toolchains<'_>, warn: &dyn Fn(&str))
             cause.unwrap_or_default()
         ))
     })?;
-    Ok(Compiled { component, parameters: Vec::new() })
+    Ok(Compiled { component, parameters: Vec::new(), rules: None })
 }
 
 fn wasi_rustc(project: &Path, toolchains: &Toolchains<'_>) -> Option<PathBuf> {

@@ -25,8 +25,8 @@ interface Rejection {
   payload?: string | { kind: { tag: HostError["kind"] }; message: string };
 }
 
-/** Calls an import, and throws its error as a {@link HostError}. */
-export function callHost<T>(operation: () => T): T {
+/** Calls an import, and throws its error as a {@link HostError}, of the kind `plain` if that is just a sentence. */
+export function callHost<T>(operation: () => T, plain: HostError["kind"] = "other"): T {
   requireHost();
   try {
     return operation();
@@ -37,7 +37,7 @@ export function callHost<T>(operation: () => T): T {
       const { name, message } = error as Error;
       throw !(error instanceof Error) && name === "TypeError" ? new TypeError(message) : error;
     }
-    if (typeof payload === "string") throw new HostError("denied", payload);
+    if (typeof payload === "string") throw new HostError(plain, payload);
     throw new HostError(payload.kind.tag, payload.message);
   }
 }

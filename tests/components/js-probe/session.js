@@ -1,0 +1,40 @@
+// Tools that use the session's tasks, plan, history and other tools.
+
+import { history, plan, process, tasks, tool, tools } from "reeve-plugin";
+
+export const terminal = tool({}, () => {
+  const [on, off] = [true, false].map((tty) => process.shell("test -t 1 && sleep 0.1", { tty }));
+  return JSON.stringify([on?.exitCode, off?.exitCode, on && on.elapsedMs > 50]);
+});
+
+export const background = tool({}, () => {
+  const wait = { mostMs: 30_000 };
+  const cat = tasks.start(["cat"], { stdin: true, watch: "^ready" });
+  tasks.write(cat, "ready now\n");
+  const first = tasks.read(cat, wait);
+  tasks.watch(cat);
+  tasks.write(cat, "ready again\n", { close: true });
+  const last = tasks.read(cat, wait);
+  const stopped = tasks.startShell("sleep 30");
+  const late = tasks.start(["sleep", "30"], { timeoutMs: 50 });
+  tasks.stop(stopped);
+  for (const id of [stopped, late]) tasks.read(id, { ...wait, quietMs: 30_000 });
+  const endings = tasks.list().map(({ ending, exitCode }) => [ending, exitCode]);
+  return JSON.stringify([first.matches, first.task.ending, last.matches, last.output.trim(), endings]);
+});
+
+export const agenda = tool({}, () => {
+  plan.setSteps([{ text: "Look", status: "in-progress" }]);
+  const before = plan.currentGoal();
+  const started = plan.startGoal("Land", { tokenBudget: 500 });
+  const ended = plan.endGoal({ isComplete: false });
+  return JSON.stringify([plan.steps(), before, started.status, ended.status, plan.currentGoal()]);
+});
+
+export const look_back = tool({ entry: { type: "integer" } }, ({ entry }) => history.read(entry));
+
+export const relay = tool({ name: { type: "string" }, json: { type: "string", optional: true } }, ({ name, json }) => {
+  if (json) tools.handOver(name, json);
+  const found = tools.list().find((entry) => entry.name === name);
+  return JSON.stringify([found?.parameters.required, found?.isDeferred]);
+});

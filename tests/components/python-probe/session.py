@@ -1,0 +1,48 @@
+"""Tools that use the session's tasks, plan, history and other tools."""
+
+from typing import Any
+
+from reeve_plugin import history, plan, process, tasks, tool, tools
+
+
+@tool
+def terminal() -> str:
+    done = [process.run("test -t 1 && sleep 0.1", shell=True, tty=tty) for tty in (True, False)]
+    return f"{[each.exit_code for each in done]} {0.05 < done[0].elapsed < 60}"
+
+
+@tool
+def background() -> str:
+    cat = tasks.start(["cat"], stdin=True, watch="^ready")
+    tasks.write(cat, "ready now\n")
+    first = tasks.read(cat, wait=30)
+    tasks.watch(cat, None)
+    tasks.write(cat, b"ready again\n", close=True)
+    last = tasks.read(cat, wait=30)
+    stopped, late = tasks.start("sleep 30", shell=True), tasks.start(["sleep", "30"], timeout=0.05)
+    tasks.stop(stopped)
+    for task in (stopped, late):
+        tasks.read(task, wait=30, quiet=30)
+    endings = [(task.is_running, task.exit_code, task.timed_out) for task in tasks.list()]
+    return f"{first.matches} {first.task.is_running} {last.matches} {last.output.strip()} {endings}"
+
+
+@tool
+def agenda() -> str:
+    plan.set_steps([plan.Step("Look", "in_progress"), plan.Step("Leap")])
+    before, started = plan.current_goal(), plan.start_goal("Land", token_budget=500)
+    ended = plan.end_goal(is_complete=False)
+    steps = [(step.text, step.status) for step in plan.steps()]
+    return f"{steps} {before} {started.status} {started.token_budget} {ended.status} {plan.current_goal() == ended}"
+
+
+@tool
+def look_back(entry: int) -> str:
+    return history.read(entry)
+
+
+@tool
+def relay(name: str, arguments: dict[str, Any] | None = None) -> str:
+    if arguments is not None:
+        tools.hand_over(name, arguments)
+    return str([(entry.parameters["required"], entry.is_deferred) for entry in tools.list() if entry.name == name])
