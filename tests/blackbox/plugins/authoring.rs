@@ -14,11 +14,11 @@ use crate::world::{Run, World, assert_contains};
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
-struct Author(World);
+pub struct Author(pub World);
 
 impl Author {
     /// Builds differ each time, so their machine code must not pile up in the shared cache.
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (mut world, toolchains) = (World::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolchains"));
         fs::create_dir_all(&toolchains).unwrap();
         fs::create_dir(world.outside("cache")).unwrap();
@@ -43,7 +43,7 @@ impl Author {
     }
 
     /// A cold toolchain takes longer than the usual patience.
-    fn run(&self, script: &str) -> Run {
+    pub fn run(&self, script: &str) -> Run {
         let output = self.shell(script).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
@@ -242,6 +242,7 @@ fn what_cannot_be_made_or_built_says_why_and_loses_nothing() {
         ("7up", "small letters"),
         ("match", "reserved"),
         ("file-read", "built-in"),
+        ("plan-open", "built-in"),
     ] {
         world.reeve(&["plugin", "new", name]).expect(2).says(problem);
     }

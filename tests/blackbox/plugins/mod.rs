@@ -8,6 +8,7 @@ mod install;
 mod live;
 mod lock;
 mod remote;
+mod rule_templates;
 mod secrets;
 mod state;
 mod update;
