@@ -92,14 +92,17 @@ export type Change = {
   | { type: "move"; to: string }
 );
 
-/** Reads `length` bytes from `offset`, or as many as there are. By default, that is the whole file. */
-export function read(path: string, range: { offset?: number; length?: number } = {}): Chunk {
-  const { offset = 0, length = Infinity } = range;
+/**
+ * Reads `length` bytes from `offset`, or as many as there are. By default, that is the whole file.
+ * With `peek`, for a tool that does not show the model the file, the session does not count as having read it.
+ */
+export function read(path: string, options: { offset?: number; length?: number; peek?: boolean } = {}): Chunk {
+  const { offset = 0, length = Infinity, peek = false } = options;
   const chunks: Uint8Array[] = [];
   let done = 0;
   for (;;) {
     const { bytes, size, digest } = callHost(() =>
-      wit.read(path, BigInt(offset + done), Math.min(length - done, U32_MAX)),
+      (peek ? wit.peek : wit.read)(path, BigInt(offset + done), Math.min(length - done, U32_MAX)),
     );
     chunks.push(bytes);
     done += bytes.length;
@@ -107,6 +110,11 @@ export function read(path: string, range: { offset?: number; length?: number } =
       return { bytes: concat(chunks), size: Number(size), digest };
     }
   }
+}
+
+/** Whether each could be read unasked, be anything there or not. A `false` is not a refusal. */
+export function mayRead(paths: string[]): boolean[] {
+  return callHost(() => wit.mayRead(paths));
 }
 
 /** Reads a whole file. */

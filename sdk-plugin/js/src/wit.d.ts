@@ -31,6 +31,8 @@ declare module "reeve:plugin/files@1.0.0" {
 
   function stat(path: string): Entry;
   function read(path: string, offset: bigint, length: number): { bytes: Uint8Array; size: bigint; digest: string };
+  const peek: typeof read;
+  function mayRead(paths: string[]): boolean[];
   function list(path: string): Listing;
   function walk(selection: Selection): Listing;
   function search(

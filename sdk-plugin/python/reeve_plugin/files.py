@@ -22,6 +22,7 @@ __all__ = [
     "apply",
     "listdir",
     "move",
+    "may_read",
     "read",
     "read_bytes",
     "read_text",
@@ -119,18 +120,26 @@ class Move:
     """As for `Write`."""
 
 
-def read(path: _Path, *, offset: int = 0, length: int | None = None) -> Chunk:
-    """Reads `length` bytes from `offset`, or as many as there are."""
+def read(path: _Path, *, offset: int = 0, length: int | None = None, peek: bool = False) -> Chunk:
+    """Reads `length` bytes from `offset`, or as many as there are.
+
+    With `peek`, for a tool that does not show the model the file, the session does not count as having read it.
+    """
     name, start = _path(path), _host.unsigned(offset, 64)
     wanted = 2**64 if length is None else length
     pieces = []
     got = 0
     while True:
-        chunk = _host.call(_wit.read, name, start + got, _host.unsigned(wanted - got, 32))
+        chunk = _host.call(_wit.peek if peek else _wit.read, name, start + got, _host.unsigned(wanted - got, 32))
         pieces.append(chunk.bytes)
         got += len(chunk.bytes)
         if not chunk.bytes or got >= min(wanted, chunk.size - start):
             return Chunk(b"".join(pieces), chunk.size, chunk.digest)
+
+
+def may_read(paths: Iterable[_Path]) -> list[bool]:
+    """Whether each could be read unasked, be anything there or not. A `False` is not a refusal."""
+    return list(_host.call(_wit.may_read, [_path(path) for path in paths]))
 
 
 def read_bytes(path: _Path) -> bytes:

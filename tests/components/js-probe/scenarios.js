@@ -25,6 +25,7 @@ export function browse() {
   return JSON.stringify({
     stat: files.stat("a.txt"),
     part: new TextDecoder().decode(files.read("a.txt", { offset: 4, length: 3 }).bytes),
+    peek: [files.read("a.txt", { length: 3, peek: true }).bytes.length, files.mayRead(["a.txt", "/"])],
     list: paths(files.list("sub")),
     walk: paths(files.walk({ glob: "*.md" })),
     truncated: files.walk({ limit: 1 }).truncated,

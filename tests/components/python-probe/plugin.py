@@ -96,6 +96,7 @@ def browse() -> str:
         [
             f"stat {files.stat(Path('a.txt'))}",
             f"part {files.read('a.txt', offset=4, length=3).data!r}",
+            f"peek {files.read('a.txt', length=3, peek=True).data!r} {files.may_read(['a.txt', '/'])}",
             f"list {[(entry.path, entry.kind) for entry in files.listdir('sub')]}",
             f"walk {[entry.path for entry in files.walk(glob='*.txt')]}",
             f"limited {len(limited)} {limited.truncated}",
