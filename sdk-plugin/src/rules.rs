@@ -1,7 +1,7 @@
 //! Nudge rules, which tell when a turn has stopped too early, and output rules, which shorten results.
 //!
 //! A rule has no authority. Its last argument is what the user has configured for it: any
-//! [`Arguments`] type, or `()`.
+//! [`Arguments`] type, or `()`. A key that is not one of its fields is an error.
 //!
 //! ```
 //! use reeve_plugin::Result;
@@ -19,7 +19,10 @@
 //! reeve_plugin::export_output_rules!(quiet);
 //! ```
 
+use serde_json::{Map, Value};
+
 pub use crate::bindings::nudge::reeve::plugin::observed::{Call, Command, Turn};
+use crate::schema::Schema;
 use crate::{Arguments, Result, log};
 
 /// Calls a rule with the user's JSON.
@@ -29,7 +32,14 @@ pub fn apply<O: Arguments>(
     rule: impl FnOnce(O) -> Result<Option<String>>,
 ) -> std::result::Result<Option<String>, String> {
     log::report_panics();
-    let options = serde_json::from_str(options).map_err(|error| error.to_string()).and_then(O::from_json);
+    let options: Map<String, Value> = serde_json::from_str(options).map_err(|error| error.to_string())?;
+    if let Schema::Object(fields) = O::SCHEMA
+        && let Some(key) = options.keys().find(|key| fields.iter().all(|field| field.name != *key))
+    {
+        let known: Vec<&str> = fields.iter().map(|field| field.name).chain(["enabled", "use"]).collect();
+        return Err(format!("it has no option `{key}`; there are {}", known.join(", ")));
+    }
+    let options = O::from_json(options.into());
     rule(options.map_err(|problem| format!("its option {problem}"))?).map_err(|error| error.to_string())
 }
 

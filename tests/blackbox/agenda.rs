@@ -1,6 +1,6 @@
 //! The plan, the goal and the modes.
 
-use scripted_model::{Reply, Server};
+use scripted_model::Reply;
 use serde_json::json;
 
 use crate::call::{Call, exec, steps, write};
@@ -39,19 +39,25 @@ fn a_goal_sends_the_model_back_until_it_is_complete() {
 }
 
 #[test]
-fn a_goal_has_twenty_continuations_however_often_it_is_set_anew() {
-    let mut world = World::new();
-    let mut step = 0;
-    world.serve(Server::recording(move |_| {
-        step += 1;
-        match step % 3 {
-            1 => goal("blocked"),
-            2 => Reply::call("goal", json!({"action": "set", "objective": format!("Goal {step}")})),
-            _ => Reply::text("Not yet."),
-        }
-    }));
-    assert_eq!(world.run(&["--json", "-c", "run.loop_guard=false"]).expect(3).result()["limit"], "goal");
+fn a_goal_has_twenty_continuations_and_a_later_turn_can_set_another() {
+    let answers = (0..21).map(|_| Reply::text("Not yet."));
+    let later = [goal("set"), goal("blocked"), goal("set"), Reply::text("Stuck.")];
+    let world = World::playing([goal("set")].into_iter().chain(answers).chain(later));
+    assert_eq!(world.run(&["--json"]).expect(3).result()["limit"], "goal");
     assert_eq!(world.notices().len(), 20);
+
+    world.run(&["--continue"]).expect(0);
+    let results = world.last_request().contents("tool");
+    assert_contains(&results[1], "The goal is active");
+    assert_contains(&results[3], "only the user can replace");
+}
+
+#[test]
+fn a_goal_is_neither_pursued_nor_charged_in_plan_mode() {
+    let set = ("goal", json!({"action": "set", "objective": "Tidy up", "token_budget": 1}));
+    let world = World::playing(steps([set, ("file_list", json!({})), ("goal", json!({"action": "get"}))]));
+    world.run(&["--mode", "plan"]).expect(0);
+    assert_contains(&world.last_request().contents("tool")[2], "Used: 0 of 1 tokens");
 }
 
 #[test]

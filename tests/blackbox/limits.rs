@@ -30,7 +30,7 @@ fn the_same_calls_get_a_warning_and_then_end_the_turn() {
 
 #[test]
 fn a_call_that_is_repeated_with_news_between_is_no_loop() {
-    let world = circling(&["echo fails", "echo x >> log; wc -l log"]);
+    let world = circling(&["echo fails", "echo x >> log; echo loss 0.$(wc -l < log)"]);
     assert_eq!(world.run(&["--json", "--allow-write", "--max-steps", "14"]).expect(3).result()["limit"], "steps");
     assert_eq!(world.notices().len(), 1);
 }
@@ -60,6 +60,15 @@ fn a_command_is_stopped_in_time_for_the_model_to_sum_up() {
     assert_contains(&world.notices()[0], "about 6 seconds. Wrap up");
     assert_contains(&world.notices()[1], "The time is up");
     assert!(!sleep.is_running());
+}
+
+#[test]
+fn a_reply_that_has_not_begun_is_given_up_in_time_for_a_summary() {
+    let held = Reply::text("Late.").behind(&scripted_model::Valve::default());
+    let world = World::playing([Reply::text("Compiled."), held, Reply::text("So far.")]);
+    world.run(&[]).expect(0);
+    world.run(&["--timeout", "5s"]).expect(3);
+    assert_contains(&world.notices()[1], "The time is up");
 }
 
 #[test]

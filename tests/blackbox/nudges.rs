@@ -49,6 +49,19 @@ fn finished_work_and_a_question_are_left_alone() {
 }
 
 #[test]
+fn a_check_that_began_before_the_edit_does_not_count() {
+    let check = ("shell_exec", json!({"command": "sh -c 'until [ -e a ]; do sleep 0.02; done'", "background": true}));
+    let script = steps([check, write("a", ""), ("task", json!({"action": "wait"}))]);
+    assert_eq!(nudges(&nudged(script), &["--max-steps", "4"]), ["unverified_write (warned)"]);
+}
+
+#[test]
+fn a_misspelt_option_is_reported() {
+    let run = nudged([Reply::text("Done.")]).run(&["-c", "nudge_rules.unverified_write.check=make"]);
+    run.expect(0).says("is skipped: it has no option `check`; there are checks, ignore, enabled, use");
+}
+
+#[test]
 fn a_promise_sends_the_model_back_twice_at_most() {
     let world = nudged([PROMISE, "接下来我将运行测试。", PROMISE].map(Reply::text));
     assert_eq!(nudges(&world, &[]), ["promise", "promise", "promise (warned)"]);

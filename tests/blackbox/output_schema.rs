@@ -40,6 +40,19 @@ fn there_is_one_correction_and_then_exit_6() {
 }
 
 #[test]
+fn no_part_of_a_broken_value_or_of_the_prose_passes_for_the_answer() {
+    for (answer, problem) in [
+        (r#"[{"msg": "use "x" here", "lines": []}]"#, "not valid JSON"),
+        (r#"Here: {"findings": [[1],], "more": [2]"#, "not valid JSON"),
+        ("Found two bugs in items[0].\n- [ ] fix a", "no JSON value"),
+    ] {
+        let world = World::playing([answer, "So: [3]"].map(Reply::text));
+        assert_eq!(world.run(&["--output-schema", r#"{"type": "array"}"#]).expect(0).stdout, "[3]\n");
+        assert_contains(&world.notices()[0], problem);
+    }
+}
+
+#[test]
 fn it_follows_the_prompt_leaves_the_prefix_alone_and_does_not_bind_a_resume() {
     let world = World::playing(["Plain.", r#"{"n": 1}"#, "Plain again."].map(Reply::text));
     world.write(

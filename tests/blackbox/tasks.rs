@@ -109,6 +109,22 @@ fn the_model_is_told_once_of_watched_lines_and_of_the_end() {
 }
 
 #[test]
+fn the_end_of_a_tasks_output_has_no_piece_of_a_key_and_tells_of_what_lingers() {
+    let command = format!("{HELD}; cat key; printf ' %01980d' 0; touch done");
+    let mut world = World::new();
+    world.write("key", KEY);
+    let daemon = json!({"command": format!("{} &", Sleep::new()), "watch": "never"});
+    let [_, _, left] = world.calls([
+        background(&command),
+        exec("touch go; until [ -e done ]; do sleep 0.02; done; sleep 0.5"),
+        ("shell_exec", daemon),
+    ]);
+    let told = world.notices().concat();
+    assert!(told.contains("<output>\n0000") && !told.contains(&KEY[12..]), "{told}");
+    assert_contains(left.ok(), "is still running, and is no task");
+}
+
+#[test]
 fn a_run_asks_once_about_a_task_that_goes_on_and_then_ends_it() {
     let sleep = Sleep::new();
     let world = World::playing(steps([background(&sleep.to_string())]).into_iter().chain([Reply::text("It is up.")]));

@@ -59,6 +59,14 @@ fn it_needs_no_approval_and_stays_in_the_sandbox_unless_a_rule_lets_it_out() {
 }
 
 #[test]
+fn no_task_goes_on_changing_the_work_behind_the_check() {
+    let spoil = json!({"command": "until [ -e checking ]; do sleep 0.02; done; touch spoilt", "background": true});
+    let world = World::playing(steps([("shell_exec", spoil)]).into_iter().chain([Reply::text("Done.")]));
+    world.run(&["--allow-write", "--verify", "touch checking; sleep 0.5"]).expect(0);
+    assert!(!world.path("spoilt").exists());
+}
+
+#[test]
 fn it_does_not_run_after_a_limit_or_a_failure() {
     let world = World::playing([Reply::call("file_list", json!({})), Reply::text("So far."), Reply::error(400, "no")]);
     let result = world.run(&["--json", "--verify", "touch ran", "--max-steps", "1"]).expect(3).result();

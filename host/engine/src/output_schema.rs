@@ -12,8 +12,6 @@ use crate::Error;
 /// It goes to the model whole.
 const MAX_BYTES: usize = 32 << 10;
 const DRAFTS: [&str; 5] = ["draft-04", "draft-06", "draft-07", "draft/2019-09", "draft/2020-12"];
-/// Each try may read to the end of the answer.
-const MAX_TRIES: usize = 1000;
 const LISTED_PROBLEMS: usize = 8;
 const PROBLEM_CHARACTERS: usize = 300;
 
@@ -61,19 +59,37 @@ impl OutputSchema {
 
     /// The first value that fits, with its numbers as they were written, or what is wrong with the likeliest.
     pub(crate) fn find_in(&self, answer: &str) -> Result<String, String> {
-        let mut problems = None;
+        let (mut problems, mut broken) = (None, None);
         for piece in
             [answer].into_iter().chain(fenced(answer).into_iter().rev()).chain(balanced(answer).into_iter().rev())
         {
-            let Ok(value) = serde_json::from_str::<Value>(piece) else { continue };
+            let value = match serde_json::from_str::<Value>(piece) {
+                Ok(value) => value,
+                Err(error) => {
+                    if is_meant_as_json(piece.trim_start()) {
+                        broken.get_or_insert(error);
+                    }
+                    continue;
+                }
+            };
             if self.validator.is_valid(&value) {
                 return Ok(compact(piece));
             }
-            let list =
-                || self.validator.iter_errors(&value).take(LISTED_PROBLEMS).map(|error| describe(&error)).collect();
+            let list = || {
+                self.validator
+                    .iter_errors(&value)
+                    .take(LISTED_PROBLEMS)
+                    .map(|error| describe(&error))
+                    .collect::<Vec<_>>()
+                    .join("; ")
+            };
             problems.get_or_insert_with(list);
         }
-        Err(problems.map_or("it holds no JSON value".into(), |problems: Vec<String>| problems.join("; ")))
+        Err(match (problems, broken) {
+            (Some(problems), _) => problems,
+            (None, Some(error)) => format!("it is not valid JSON ({error})"),
+            (None, None) => "it holds no JSON value".into(),
+        })
     }
 }
 
@@ -108,25 +124,65 @@ fn fenced(answer: &str) -> Vec<&str> {
     blocks
 }
 
-/// The outermost objects and arrays. A part of a value is not what the model meant.
+/// The outermost objects and arrays, broken ones too. A part of a value is not what the model meant.
 fn balanced(answer: &str) -> Vec<&str> {
-    let (mut pieces, mut rest) = (Vec::new(), answer);
-    for _ in 0..MAX_TRIES {
-        let Some(start) = rest.find(['{', '[']) else { break };
-        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
-        let length = if let Some(Ok(_)) = values.next() { values.byte_offset() } else { 0 };
-        pieces.extend((length > 0).then(|| &rest[start..start + length]));
-        rest = &rest[start + length.max(1)..];
+    let (mut pieces, mut at) = (Vec::new(), 0);
+    while let Some(start) = answer[at..].find(['{', '[']).map(|found| at + found) {
+        // Neither `items[0]` nor the `[ ]` of a list of things to do is a value.
+        let is_code = answer[..start].ends_with(|before: char| before.is_ascii_alphanumeric());
+        at = start + 1;
+        if is_meant_as_json(&answer[start..]) && !is_code && !answer[start..].starts_with("[ ]") {
+            at = start + bracketed(&answer[start..]);
+            pieces.push(&answer[start..at]);
+        }
     }
     pieces
 }
 
-/// Valid JSON on one line, with whatever a terminal would act on escaped.
-fn compact(json: &str) -> String {
-    let (mut line, mut is_in_string, mut is_escaped) = (String::new(), false, false);
-    for letter in json.chars() {
+fn is_meant_as_json(text: &str) -> bool {
+    let inside = text.get(1..).unwrap_or_default().trim_start();
+    let is_item = || {
+        inside.starts_with(|first: char| first.is_ascii_digit() || "-{[]".contains(first))
+            || ["true", "false", "null"].iter().any(|word| inside.starts_with(word))
+    };
+    // A key may have lost its quotes.
+    let is_key =
+        || inside.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_').starts_with(':');
+    match text.as_bytes().first() {
+        Some(b'{') => inside.starts_with(['"', '\'', '}']) || is_key(),
+        Some(b'[') => inside.starts_with(['"', '\'']) || is_item(),
+        _ => false,
+    }
+}
+
+/// The length up to the bracket that closes the first, or all of it.
+fn bracketed(text: &str) -> usize {
+    let mut depth = 0_usize;
+    let is_last = |(_, letter, is_in_string): &(usize, char, bool)| {
+        match letter {
+            '{' | '[' if !is_in_string => depth += 1,
+            '}' | ']' if !is_in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0
+    };
+    letters(text).find(is_last).map_or(text.len(), |(at, ..)| at + 1)
+}
+
+/// Each with its place, and whether it is in a string.
+fn letters(json: &str) -> impl Iterator<Item = (usize, char, bool)> {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    json.char_indices().map(move |(at, letter)| {
         is_in_string ^= letter == '"' && !is_escaped;
         is_escaped = letter == '\\' && !is_escaped;
+        (at, letter, is_in_string)
+    })
+}
+
+/// Valid JSON on one line, with whatever a terminal would act on escaped.
+fn compact(json: &str) -> String {
+    let mut line = String::new();
+    for (_, letter, is_in_string) in letters(json) {
         match letter {
             _ if !is_in_string && letter.is_whitespace() => {}
             '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {

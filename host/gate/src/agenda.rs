@@ -1,5 +1,7 @@
 //! The session's mode, plan and goal.
 
+use std::sync::atomic::Ordering;
+
 use reeve_policy::Feature;
 use reeve_store::StoreError;
 use reeve_types::{Agenda, Entry, Goal, GoalStatus, Step, StepStatus, WorkMode, text};
@@ -72,20 +74,23 @@ impl Pass {
 
     pub async fn start_goal(&mut self, objective: &str, token_budget: Option<u64>) -> Result<Goal> {
         self.use_feature(Feature::Plan, "changed").await?;
-        // Otherwise a new goal would be a way round the old one's budget.
-        match self.gate.agenda().goal.map(|goal| goal.status) {
-            None | Some(GoalStatus::Complete | GoalStatus::Blocked) => self.gate.start_goal(objective, token_budget),
-            _ => Err(Error::new(ErrorKind::Denied, "There is an unfinished goal, which only the user can replace.")),
+        // Otherwise a new goal would be a way round the old one's budget and continuations.
+        let is_open =
+            self.gate.agenda().goal.is_some_and(|goal| matches!(goal.status, GoalStatus::Active | GoalStatus::Paused));
+        if is_open || self.gate.has_ended_goal.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Denied, "There is a goal already, which only the user can replace."));
         }
+        self.gate.start_goal(objective, token_budget)
     }
 
     pub async fn end_goal(&mut self, is_complete: bool) -> Result<Goal> {
         self.use_feature(Feature::Plan, "changed").await?;
         self.gate.change_agenda(|agenda| {
             let goal =
-                agenda.goal.as_mut().filter(|goal| matches!(goal.status, GoalStatus::Active | GoalStatus::Blocked));
+                agenda.goal.as_mut().filter(|goal| !matches!(goal.status, GoalStatus::Paused | GoalStatus::Complete));
             let goal = goal.ok_or_else(|| Error::invalid("There is no active goal."))?;
             goal.status = if is_complete { GoalStatus::Complete } else { GoalStatus::Blocked };
+            self.gate.has_ended_goal.store(true, Ordering::Relaxed);
             Ok(goal.clone())
         })
     }

@@ -73,6 +73,8 @@ pub struct Gate {
     tasks: Tasks,
     agenda: Mutex<Agenda>,
     is_turn_read_only: AtomicBool,
+    /// In this turn.
+    has_ended_goal: AtomicBool,
     /// What the model may call, each with whether it is deferred.
     tools: Mutex<Arc<[(ToolSpec, bool)]>>,
     transport: Transport,
@@ -139,6 +141,7 @@ impl Gate {
             tasks: Tasks::default(),
             agenda: Mutex::default(),
             is_turn_read_only: false.into(),
+            has_ended_goal: false.into(),
             tools: Mutex::default(),
             withheld: Mutex::default(),
             seen: Mutex::default(),
@@ -202,6 +205,7 @@ impl Gate {
     /// Drops the folders that were added for the last turn.
     pub fn begin_turn(&self, is_read_only: bool) {
         self.is_turn_read_only.store(is_read_only, Ordering::Relaxed);
+        self.has_ended_goal.store(false, Ordering::Relaxed);
         lock(&self.withheld).clear();
         self.amend(|authority| authority.folders.retain(|folder| folder.kind != FolderKind::ForTurn));
     }

@@ -77,6 +77,8 @@ pub struct Observed {
     /// The content that the session now knows each file to have, by absolute path.
     pub seen: BTreeMap<String, Option<Digest>>,
     pub commands: Vec<RanCommand>,
+    /// The tasks of earlier calls whose output it read.
+    pub followed: Vec<RanCommand>,
     /// It spent its time waiting for a task, so to repeat it is no loop.
     pub has_waited: bool,
     /// The name and the arguments of the call that is to take its place.

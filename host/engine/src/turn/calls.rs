@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use reeve_runtime::ObservedCall;
-use reeve_types::{Activity, Content, Entry, Event, Failure, Report, ToolCall, ToolOutput, ToolResult, text};
+use reeve_types::{
+    Activity, Content, Entry, Event, Failure, RanCommand, Report, ToolCall, ToolOutput, ToolResult, text,
+};
 use serde_json::Value;
 
 use super::Run;
@@ -62,6 +64,14 @@ impl Run<'_> {
         })
     }
 
+    /// A task counts where it started, as it has seen no later change.
+    pub(super) fn note_exit(&mut self, ended: RanCommand) {
+        let mut earlier = self.tally.calls.iter_mut().flat_map(|call| &mut call.commands);
+        if let Some(started) = earlier.rfind(|command| command.text == ended.text && command.exit_code.is_none()) {
+            *started = ended;
+        }
+    }
+
     fn pass_on(&self, id: String, mut report: Report) {
         match &mut report {
             Report::Progress(text, _)
@@ -90,7 +100,11 @@ impl Run<'_> {
     ) -> Result<(), Failure> {
         let keyring = &self.session.wire.keyring;
         keyring.scrub(&mut title);
-        observed.commands.iter_mut().for_each(|command| _ = keyring.scrub(&mut command.text));
+        observed
+            .commands
+            .iter_mut()
+            .chain(&mut observed.followed)
+            .for_each(|command| _ = keyring.scrub(&mut command.text));
         if keyring.scrub(&mut text) {
             text += MASKED_NOTE;
         }
@@ -109,10 +123,11 @@ impl Run<'_> {
         if ran.arguments.len() > OBSERVED_ARGUMENT_BYTES || !matches!(ran.arguments.parse(), Ok(Value::Object(_))) {
             ran.arguments = "{}".into();
         }
-        let (changed_files, commands) = (observed.changed_files, observed.commands);
+        let (changed_files, commands) = (observed.changed_files, [&observed.commands[..], &observed.followed].concat());
         let ran = ObservedCall { name: ran.name, arguments: ran.arguments, is_error, changed_files, commands };
         let text = self.fit_for_model(&call.id, &ran, text).await?;
-        self.tally.calls.push(ran);
+        self.tally.calls.push(ObservedCall { commands: observed.commands, ..ran });
+        observed.followed.into_iter().for_each(|command| self.note_exit(command));
 
         let (id, name) = (call.id.clone(), call.name.clone());
         let images = pictures.iter().map(|picture| Content::Image(picture.image.clone()));

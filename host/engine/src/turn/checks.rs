@@ -18,7 +18,6 @@ const SCHEMA_ROUNDS: u32 = 1;
 pub struct Checks {
     pub task_rounds: u32,
     pub last_task_asked_about: u32,
-    pub continuations: u32,
     /// By rule. `None` is the round that rules share.
     nudges: HashMap<Option<String>, u32>,
     pub verify: Option<Checked>,
@@ -101,6 +100,10 @@ impl Run<'_> {
         };
         if checked.passed && self.checks.verified_at == self.tally.calls.len() {
             return Ok(Verdict::Pass);
+        }
+        if self.turn.is_unattended {
+            // What a task changed afterwards would not have been checked.
+            self.gate.stop_tasks(None);
         }
         checked.passed = false;
         self.checks.verify = Some(checked);

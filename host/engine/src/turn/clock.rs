@@ -1,5 +1,6 @@
 //! A turn's time, and what the model is told of it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
@@ -36,6 +37,22 @@ impl Clock {
         Self { stop, stop_work, time: timeout.map(|whole| (Instant::now(), whole)), told: None }
     }
 
+    /// Gives up on a reply that has no text by the time that work stops, which leaves time for a last one.
+    pub async fn within_time<T>(&self, reply: impl Future<Output = T>, has_text: &AtomicBool) -> Option<T> {
+        let is_last = self.stop_work.is_cancelled();
+        let given_up = async {
+            self.stop_work.cancelled().await;
+            if is_last || has_text.load(Ordering::Relaxed) {
+                self.stop.cancelled().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = given_up => None,
+            reply = reply => Some(reply),
+        }
+    }
+
     /// Once for each phase, since each word stays in the conversation.
     pub fn news(&mut self) -> Option<String> {
         let (start, whole) = self.time?;
@@ -43,7 +60,7 @@ impl Clock {
         let phase = phase(left, whole);
         let left = match left.as_secs_f64().round() as u64 {
             seconds @ ..120 => format!("{seconds} seconds"),
-            seconds => format!("{} minutes", (seconds + 30) / 60),
+            seconds => format!("{} minutes", seconds.saturating_add(30) / 60),
         };
         let advice = match phase {
             Phase::End => {

@@ -57,12 +57,8 @@ impl Run<'_> {
 
     pub(super) fn check_goal(&mut self) -> Result<Verdict, Failure> {
         let (goal, tool) = (self.change_goal(|goal| goal.clone()), self.session.toolbox.mention(Role::Goal));
-        let Some(goal) = goal.filter(|_| !self.gate.is_held_read_only() && self.gate.work_mode() != WorkMode::Pair)
-        else {
-            return Ok(Verdict::Pass);
-        };
-        // The turn has a count of its own, which a new goal does not start afresh.
-        if self.is_goal_over_budget() || goal.continuations.max(self.checks.continuations) >= Goal::MAX_CONTINUATIONS {
+        let Some(goal) = goal else { return Ok(Verdict::Pass) };
+        if self.is_goal_over_budget() || goal.continuations >= Goal::MAX_CONTINUATIONS {
             self.exhaust_goal()?;
             return Ok(Verdict::End(Ending::Limit(Limit::Goal)));
         }
@@ -73,7 +69,6 @@ impl Run<'_> {
         if let Some(limit) = self.limit_reached() {
             return Ok(Verdict::End(Ending::Limit(limit)));
         }
-        self.checks.continuations += 1;
         self.change_goal(|goal| goal.continuations += 1);
         self.pass_on_agenda()?;
         Ok(Verdict::SendBack(format!(
@@ -83,8 +78,11 @@ impl Run<'_> {
         )))
     }
 
-    /// Only an active one.
+    /// Only one that this turn pursues.
     fn change_goal<T>(&self, change: impl FnOnce(&mut Goal) -> T) -> Option<T> {
+        if self.gate.is_held_read_only() || self.gate.work_mode() == WorkMode::Pair {
+            return None;
+        }
         self.gate
             .change_agenda(|agenda| agenda.goal.as_mut().filter(|goal| goal.status == GoalStatus::Active).map(change))
     }

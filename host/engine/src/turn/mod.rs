@@ -9,6 +9,7 @@ mod repeats;
 mod tasks;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 
 use reeve_gate::Gate;
@@ -130,7 +131,7 @@ impl Run<'_> {
                     self.tally.answer = text;
                 }
                 let ending = match stop {
-                    Stop::Interrupted => Some(Ending::Stopped),
+                    Stop::Interrupted => self.clock.stop.is_cancelled().then_some(Ending::Stopped),
                     Stop::Length => Some(Ending::Limit(Limit::Length)),
                     Stop::Refusal => {
                         return Err(Failure::new(FailureKind::Refusal, "the model or its provider declined to answer"));
@@ -213,8 +214,12 @@ impl Run<'_> {
             (&mut *self.session, &mut self.tally.spending);
         briefer.gate.note_request();
         let mut draft = Draft::default();
-        let streamed =
-            self.clock.stop.run_until_cancelled(models.reply(conversation, log, &mut draft, self.emit)).await;
+        let (has_text, emit) = (AtomicBool::new(false), self.emit);
+        let noting = |event| {
+            has_text.fetch_or(matches!(event, Event::Text { .. }), Ordering::Relaxed);
+            emit(event);
+        };
+        let streamed = self.clock.within_time(models.reply(conversation, log, &mut draft, &noting), &has_text).await;
         let (Draft { mut parts, usage, cost, request_bytes, mut had_key, wasted }, model) = (draft, models.current());
         if usage.is_some() || !wasted.is_empty() {
             wasted

@@ -25,7 +25,9 @@ impl Repeats {
         let mut hasher = DefaultHasher::new();
         // A map hashes alike whatever the order of its keys.
         (&call.name, call.arguments.parse::<Value>().map_err(|_| &call.arguments)).hash(&mut hasher);
-        result.split_whitespace().filter(|word| !is_timing(word)).for_each(|word| word.hash(&mut hasher));
+        let next_words = result.split_whitespace().skip(1).chain([""]);
+        let words = result.split_whitespace().zip(next_words).filter(|(word, next)| !is_timing(word, next));
+        words.for_each(|(word, _)| word.hash(&mut hasher));
         self.is_step_new |= self.known.insert(hasher.finish()) || has_waited;
         self.step.push(hasher.finish());
     }
@@ -52,10 +54,10 @@ impl Repeats {
     }
 }
 
-/// Such as `0.02s` or `(12ms)`, which differ each time that a command runs.
-fn is_timing(word: &str) -> bool {
-    let word = word.trim_matches(|letter: char| !letter.is_ascii_alphanumeric());
-    let number = word.strip_suffix("ms").or(word.strip_suffix('s')).or(Some(word).filter(|word| word.contains('.')));
-    number
-        .is_some_and(|number| number.starts_with(|first: char| first.is_ascii_digit()) && number.parse::<f64>().is_ok())
+/// Such as `0.02s` or `(12 ms)`, which differ each time that a command runs.
+fn is_timing(word: &str, next: &str) -> bool {
+    let [word, next] = [word, next].map(|word| word.trim_matches(|letter: char| !letter.is_ascii_alphanumeric()));
+    let unit = word.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    unit.len() < word.len()
+        && matches!(if unit.is_empty() { next } else { unit }, "ms" | "s" | "sec" | "secs" | "seconds")
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reeve_gate::{Exit, TaskNews, TaskState};
-use reeve_types::{Event, Failure, text};
+use reeve_types::{Event, Failure, RanCommand, text};
 
 use super::Run;
 use super::checks::Verdict;
@@ -34,6 +34,7 @@ impl Run<'_> {
             }
             parts.extend(blocked.map(|(what, _)| format!("Sandbox: {}", what.join(" "))));
             self.note_denials(denials);
+            self.note_exit(RanCommand { text: task.command.clone(), exit_code: task.exit.and_then(Exit::code) });
             self.tell(parts.join("\n"))?;
             self.announce(task, &matches);
         }

@@ -92,9 +92,11 @@ impl Pass {
         let mut news = task.take_news(true);
         self.observed.has_waited |= began.elapsed() >= REAL_WAIT;
         self.observed.denials.append(&mut news.denials);
-        self.observed.commands.retain(|command| command.text != news.task.command);
-        let exit_code = news.task.exit.and_then(crate::Exit::code);
-        self.observed.commands.push(RanCommand { text: news.task.command.clone(), exit_code });
+        let (text, exit_code) = (news.task.command.clone(), news.task.exit.and_then(crate::Exit::code));
+        match self.observed.commands.iter_mut().find(|own| own.text == text) {
+            Some(own) => own.exit_code = exit_code,
+            None => self.observed.followed.push(RanCommand { text, exit_code }),
+        }
         Ok(news)
     }
 

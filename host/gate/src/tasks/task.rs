@@ -17,6 +17,7 @@ use crate::{Exit, Pass, Process, ProcessEvent, Result, lock};
 
 /// What the user and the model are shown of a task that they have not read.
 const RECENT_BYTES: usize = 2000;
+const LINGERING: &str = "\n[What it started is still running, and is no task: it cannot be read or stopped.]\n";
 
 pub struct Task {
     pub id: u32,
@@ -98,7 +99,11 @@ impl Task {
     pub fn state(&self) -> TaskState {
         let Progress { end, recent, .. } = &*lock(&self.progress);
         let start = recent.len().saturating_sub(RECENT_BYTES);
-        let start = memchr::memchr(b'\n', &recent[start..]).filter(|_| start > 0).map_or(start, |end| start + end + 1);
+        // A whole line if there is one. A piece of a word may be a piece of a key, which nothing would recognise.
+        let is_break = |byte: &u8| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"-_./+=".contains(byte);
+        let line_end = memchr::memchr(b'\n', recent[start..].trim_ascii_end());
+        let cut = line_end.or(recent[start..].iter().position(is_break)).map_or(recent.len(), |end| start + end + 1);
+        let start = if start > 0 { cut } else { 0 };
         TaskState {
             id: self.id,
             command: self.subject.target(),
@@ -151,7 +156,7 @@ impl Running {
                         self.changes.send_replace(());
                     }
                     ProcessEvent::Blocked(what, may_leave) => lock(&self.progress).blocked = Some((what, may_leave)),
-                    ProcessEvent::Lingering => {}
+                    ProcessEvent::Lingering => lock(&self.progress).hear(LINGERING.as_bytes()),
                     ProcessEvent::Exited(exit) => (self.process, self.exit) = (None, exit),
                 },
             }

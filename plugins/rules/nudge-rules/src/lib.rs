@@ -1,5 +1,7 @@
 //! The built-in nudge rules.
 
+mod chinese;
+mod english;
 mod promise;
 mod unverified;
 

@@ -4,9 +4,11 @@ use reeve_plugin::rules::{Call, Turn};
 use reeve_plugin::{Arguments, Result};
 
 /// These look at files or move them about. Whatever else is run may be the project's way to check.
-const NO_CHECKS: &str = "[ awk basename cat cd chmod cp cut date dirname du echo env exit export false fd file find git \
-    grep head less ln ls mkdir mv nl printf pwd realpath rg rm rmdir sed set sleep sort stat tail tee touch tr tree \
-    true uniq wc which xargs";
+const NO_CHECKS: &str = "[ [[ awk basename case cat cd chmod cmp cp cut date diff dirname done du echo env esac exit \
+    export false fd fi file find for git grep head less ln ls mkdir mv nl printf pwd read realpath rg rm rmdir sed set \
+    sleep sort stat tail tee test touch tr tree true uniq wc which xargs }";
+/// The command comes after these.
+const KEYWORDS: [&str; 10] = ["!", "do", "elif", "else", "if", "then", "time", "until", "while", "{"];
 const LISTED_FILES: usize = 8;
 
 #[derive(Arguments)]
@@ -40,11 +42,16 @@ pub fn unverified_write(turn: &Turn, Options { checks, ignore }: Options) -> Res
 }
 
 fn is_check(script: &str, checks: Option<&[String]>) -> bool {
-    let unquoted = without_quoted(script);
+    let script = script.replace("\\\n", " ");
+    let lines = script.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#'));
+    let unquoted = without_quoted(&lines.collect::<String>());
     unquoted.split(['\n', ';', '|', '&', '(', ')']).any(|part| {
         // What follows `2>&` is no program.
-        let is_lead =
-            |word: &&str| word.contains('=') || word.starts_with(|first: char| first.is_ascii_digit() || first == '>');
+        let is_lead = |word: &&str| {
+            KEYWORDS.contains(word)
+                || word.contains('=')
+                || word.starts_with(|first: char| first.is_ascii_digit() || first == '>')
+        };
         let words: Vec<&str> = part.split_whitespace().skip_while(is_lead).collect();
         match (checks, words.first()) {
             (_, None) => false,
@@ -88,6 +95,8 @@ mod tests {
             ("cd app && CI=1 ./check.sh", true),
             ("cat > t.py <<'EOF'\nprint(1)\nEOF\npython t.py", true),
             ("cat > t.py <<'EOF'\nprint(1)\nEOF", false),
+            ("for f in *.py; do python $f; done", true),
+            ("# don't run\nfor f in *.py; do cat $f; done; if [ -f z ]; then grep a \\\n z; fi", false),
             ("git diff 2>&1 | head; /bin/ls", false),
             ("grep -E 'a|pytest' x && echo \"ok; make\"", false),
         ] {
