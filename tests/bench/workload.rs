@@ -52,8 +52,10 @@ fn policy() -> String {
         &["read:**/*.keyN", "read:privateN/**", "write:**/generatedN/*.rs", "write:lockedN", "run:toolN push"],
     );
     let ask = entries(31, &["read:**/.envN", "write:deployN/**", "run:releaseN"]);
-    let allow = entries(40, &["read:docsN/**", "write:**/*.extN", "run:make targetN", "net:https://hostN.example"]);
-    format!("deny = [\n{deny}]\nask = [\n{ask}]\nallow = [\n{allow}  'read:**',\n  'write:**',\n  'run:printf',\n]\n")
+    let allow = entries(39, &["read:docsN/**", "write:**/*.extN", "run:make targetN", "net:https://hostN.example"]);
+    format!(
+        "deny = [\n{deny}]\nask = [\n{ask}]\nallow = [\n{allow}  'read:**',\n  'write:**',\n  'run:printf',\n  'tools',\n]\n"
+    )
 }
 
 #[derive(Default)]

@@ -109,7 +109,7 @@ impl Run<'_> {
             text += MASKED_NOTE;
         }
         if self.session.engine.config.guards_loops() {
-            self.tally.repeats.note(&ran, &text, observed.has_waited);
+            self.tally.repeats.note(&ran, &text, &observed);
         }
         // Some servers refuse an empty result.
         let text = if text.trim().is_empty() { "[No output.]".into() } else { text };

@@ -1,9 +1,9 @@
 //! The loop guard: steps that make the same calls and get the same results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use reeve_types::ToolCall;
+use reeve_types::{Observed, ToolCall};
 use serde_json::Value;
 
 const WARNED_AT: u32 = 3;
@@ -14,21 +14,25 @@ pub struct Repeats {
     /// How often each call has come since the model last learnt something. That catches A B A B too.
     counts: HashMap<u64, u32>,
     /// Every call of the turn, with its result.
-    known: std::collections::HashSet<u64>,
+    known: HashSet<u64>,
     step: Vec<u64>,
     is_step_new: bool,
     most: u32,
 }
 
 impl Repeats {
-    pub fn note(&mut self, call: &ToolCall, result: &str, has_waited: bool) {
+    pub fn note(&mut self, call: &ToolCall, result: &str, observed: &Observed) {
         let mut hasher = DefaultHasher::new();
         // A map hashes alike whatever the order of its keys.
         (&call.name, call.arguments.parse::<Value>().map_err(|_| &call.arguments)).hash(&mut hasher);
-        let next_words = result.split_whitespace().skip(1).chain([""]);
-        let words = result.split_whitespace().zip(next_words).filter(|(word, next)| !is_timing(word, next));
-        words.for_each(|(word, _)| word.hash(&mut hasher));
-        self.is_step_new |= self.known.insert(hasher.finish()) || has_waited;
+        if observed.commands.is_empty() && observed.followed.is_empty() {
+            result.hash(&mut hasher);
+        } else {
+            let next_words = result.split_whitespace().skip(1).chain([""]);
+            let words = result.split_whitespace().zip(next_words).filter(|(word, next)| !is_timing(word, next));
+            words.for_each(|(word, _)| word.hash(&mut hasher));
+        }
+        self.is_step_new |= self.known.insert(hasher.finish()) || observed.has_waited;
         self.step.push(hasher.finish());
     }
 
