@@ -118,6 +118,7 @@ fn a_patch_that_fails_anywhere_changes_nothing_and_says_why() {
         // Only the disk finds this one out, after the other files have been written.
         (after_one("*** Add File: z\n+a\n*** Add File: z/below\n+a"), "Nothing was changed"),
         (patch("*** Begin Patch\n*** Update File: first\n-old\n+ne"), "cut short"),
+        (diff("--- /dev/null\n+++ b/n\n@@ -0,0 +1,40 @@\n+a\n+b = f("), "cut short"),
         (patch("Make it faster."), "names no file"),
         (envelope("*** Update File: first\n-old\n+old"), "leaves every file as it is"),
         (diff("diff --git a/binary b/binary\nBinary files a/binary and b/binary differ"), "for a binary file"),
@@ -129,6 +130,14 @@ fn a_patch_that_fails_anywhere_changes_nothing_and_says_why() {
     outcomes.iter().zip(&cases).for_each(|(outcome, case)| outcome.fails_with(case.1));
     assert_eq!((outcomes.len(), tree(&world)), (cases.len(), before));
     assert!(!world.outside("a").exists());
+}
+
+#[test]
+fn a_last_hunk_that_is_a_little_short_applies_with_a_note() {
+    let mut world = World::new();
+    let [outcome] = world.calls([patch("--- /dev/null\n+++ b/n\n@@ -0,0 +1,3 @@\n+a\n+b\n")]);
+    assert_contains(outcome.ok(), "Note: in n, the last hunk has fewer lines");
+    assert_eq!(world.read("n"), "a\nb\n");
 }
 
 #[test]

@@ -10,6 +10,8 @@ pub struct Section<'a> {
     pub sha256: Option<String>,
     /// Permissions that the diff asks for, in octal.
     pub mode: Option<&'a str>,
+    /// Its last hunk ends the patch with fewer lines than it announced.
+    pub may_be_cut: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -55,7 +57,7 @@ pub struct Line<'a> {
 
 impl<'a> Section<'a> {
     pub fn new(path: String, operation: Operation) -> Self {
-        Self { path, operation, hunks: Vec::new(), sha256: None, mode: None }
+        Self { path, operation, hunks: Vec::new(), sha256: None, mode: None, may_be_cut: false }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {

@@ -53,6 +53,11 @@ pub fn section(stage: &mut Stage, section: &Section, patch: &[Section]) -> Resul
     };
     let unset = |mode| format!("a patch cannot set permissions. Use a command for `chmod {mode} {result}`.");
     job.notes.extend(section.mode.map(unset));
+    if section.may_be_cut {
+        job.notes.push(format!(
+            "in {result}, the last hunk has fewer lines than its @@ line announces. Check that it was not cut short."
+        ));
+    }
     Ok(Done { summary, notes: job.notes })
 }
 

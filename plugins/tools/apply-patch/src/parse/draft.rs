@@ -23,6 +23,7 @@ pub struct Draft<'a> {
     pub is_special: bool,
     pub sha256: Option<String>,
     pub hunks: Vec<Hunk<'a>>,
+    pub may_be_cut: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -77,6 +78,6 @@ impl<'a> Draft<'a> {
             return fail("is for a symbolic link or a submodule. Leave it out, and use a command.");
         }
         let mode = self.mode.map(|mode| mode.strip_prefix("100").unwrap_or(mode));
-        Ok(Section { path, operation, hunks: self.hunks, sha256: self.sha256, mode })
+        Ok(Section { path, operation, hunks: self.hunks, sha256: self.sha256, mode, may_be_cut: self.may_be_cut })
     }
 }

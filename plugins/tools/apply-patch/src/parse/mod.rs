@@ -1,5 +1,6 @@
 //! From the text that a model sent to sections. Lenient in form, but no change is ever skipped.
 
+mod cut;
 mod draft;
 mod envelope;
 mod hunk;
@@ -29,13 +30,13 @@ pub fn sections(patch: &str) -> Result<Vec<Section<'_>>> {
     if let Some(at) = lines[..start].iter().position(|line| line.starts_with("@@") || sha256(line).is_some()) {
         return Err(complaint(&lines, at, "comes before any file's header. Put it under one."));
     }
-    unwrap(&mut lines, start);
+    let is_wrapped = unwrap(&mut lines, start);
 
     let first = (start..lines.len()).find(|&at| !lines[at].trim().is_empty() && !envelope::is_begin(lines[at]));
     let sections = match first.filter(|&at| unified::opens(&lines[at..])) {
         Some(first) => {
             let end = lines.iter().rposition(|line| !line.trim().is_empty()).filter(|&at| envelope::is_end(lines[at]));
-            unified::sections(&lines[..end.unwrap_or(lines.len())], first)?
+            unified::sections(&lines[..end.unwrap_or(lines.len())], first, is_wrapped || end.is_some())?
         }
         None => envelope::sections(&lines, start)?,
     };
@@ -45,17 +46,17 @@ pub fn sections(patch: &str) -> Result<Vec<Section<'_>>> {
     Ok(sections)
 }
 
-/// Cuts off the end of a code fence or a here-document that was opened before `start`.
-fn unwrap(lines: &mut Vec<&str>, start: usize) {
+/// Cuts off the end of a code fence or a here-document that was opened before `start`, and says if it did.
+fn unwrap(lines: &mut Vec<&str>, start: usize) -> bool {
     let closer = lines[..start].iter().rev().find_map(|line| match line.split_once("<<") {
         Some((_, word)) => word.split(['-', '\'', '"', ' ']).find(|word| !word.is_empty()),
         None => line.starts_with("```").then(|| &line[..line.len() - line.trim_start_matches('`').len()]),
     });
     let end = lines.iter().rposition(|line| Some(line.trim_end()) == closer).filter(|&end| end > start);
     let is_of_patch = |line: &&str| line.starts_with('+') || line.starts_with("@@") || line.starts_with("*** ");
-    if let Some(end) = end.filter(|&end| !lines[end..].iter().any(is_of_patch)) {
-        lines.truncate(end);
-    }
+    let end = end.filter(|&end| !lines[end..].iter().any(is_of_patch));
+    lines.truncate(end.unwrap_or(lines.len()));
+    end.is_some()
 }
 
 /// The value of a `*** Name: value` line.

@@ -1,5 +1,6 @@
 //! Unified diffs, as git and `diff -u` write them and as models imitate them.
 
+use super::cut::{self, Ending};
 use super::draft::Draft;
 use super::{Result, complaint, envelope, hunk, names, precondition, sha256};
 use crate::patch::{Hunk, Section};
@@ -16,7 +17,7 @@ fn is_binary_notice(line: &str) -> bool {
     line == "GIT binary patch" || (line.starts_with("Binary files ") && line.trim_end().ends_with(" differ"))
 }
 
-pub fn sections<'a>(lines: &[&'a str], start: usize) -> Result<Vec<Section<'a>>> {
+pub fn sections<'a>(lines: &[&'a str], start: usize, is_closed: bool) -> Result<Vec<Section<'a>>> {
     let (mut drafts, mut at, mut is_in_mail) = (Vec::<Draft>::new(), start, false);
     while let Some(&line) = lines.get(at) {
         let fail = |problem| Err(complaint(lines, at, problem));
@@ -38,6 +39,19 @@ pub fn sections<'a>(lines: &[&'a str], start: usize) -> Result<Vec<Section<'a>>>
             let is_bare_hunk = draft.has_names && draft.hunks.is_empty() && line.starts_with([' ', '+', '-']);
             if line.starts_with("@@") || is_bare_hunk {
                 length = read_hunk(&mut draft.hunks, &lines[at..]);
+                // A deletion is checked against the whole file anyway.
+                if at + length == lines.len() && draft.new.is_some() {
+                    match cut::ending(&lines[at..], is_closed) {
+                        Ending::Whole => {}
+                        Ending::Doubtful => draft.may_be_cut = true,
+                        Ending::Cut => {
+                            return fail(
+                                "announces more lines than follow it, so the patch may have been cut short. Send all \
+                                 of it, or correct the counts.",
+                            );
+                        }
+                    }
+                }
             } else if sha256(line).is_some() {
                 draft.sha256 = precondition(lines, at, draft.hunks.is_empty(), &draft.sha256)?;
             } else if is_signature(&lines[at..]) {

@@ -150,6 +150,38 @@ fn wrappers_and_wrong_counts_lose_no_line() {
 }
 
 #[test]
+fn a_diff_that_was_cut_short_is_told_from_one_that_is_miscounted() {
+    let may_be_cut = |patch: &str| parse::sections(patch).map(|sections| sections[0].may_be_cut);
+    let diff = |hunks: &str| format!("--- a/f\n+++ b/f\n{hunks}");
+    for hunks in [
+        "@@ -1,5 +1,5 @@\n 1\n-2\n-3\n-4\n+tw",
+        "@@ -1,5 +1,5 @@\n 1\n-2\n+tw\n",
+        "@@ -1,3 +1,3 @@\n 1\n-2\n-3\n",
+        "@@ -0,0 +1,40 @@\n+a\n+b = foo(",
+        "@@ -1 +1 @@\n-1\n+one\n@@ -4,3 +4,3 @@\n 4\n",
+        "@@ -1 +1 @@\n-1\n+one\n@@ -4,3 +4,3 @@\n",
+        "@@ -1 +1 @@\n-1\n+one\n@@ -4,",
+    ] {
+        assert!(may_be_cut(&diff(hunks)).is_err_and(|error| error.contains("cut short")), "{hunks}");
+        assert_eq!(may_be_cut(&format!("```\n{}\n```", diff(hunks))), Ok(true), "{hunks}");
+    }
+    for (hunks, is_doubtful) in [
+        ("@@ -1,3 +1,3 @@\n 1\n-2\n+two", true),
+        ("@@ -1,3 +1,3 @@\n-1\n+one", true),
+        ("@@ -1,9 +1,9 @@\n 1\n-2\n+two\n 3", true),
+        ("@@ -1,1 +1,9 @@\n 1\n-2\n+two", true),
+        (&format!("@@ -0,0 +1,40 @@\n{}", "+a\n".repeat(35)), true),
+        ("@@ -1,4 +1,5 @@\n 1\n-2\n+two\n 3", false),
+        ("@@ -1 +1 @@\n 1\n-2\n+two", false),
+        ("@@ -1,3 +1,3 @@\n 1\n-2\n+two\n\n", false),
+        ("@@ -0,0 +1,9 @@\n+a\n\\ No newline at end of file", false),
+        ("@@ -1,9 +1,9 @@\n-1\n+one\n@@ -5 +5 @@\n-5\n+five\n@@", false),
+    ] {
+        assert_eq!(may_be_cut(&diff(hunks)), Ok(is_doubtful), "{hunks}");
+    }
+}
+
+#[test]
 fn names_are_read_as_git_and_diff_write_them() {
     let compare = |new: &str, is_from_git| Operation::Compare { new: new.into(), is_from_git, empties: false };
     for (header, path, operation) in [
