@@ -64,6 +64,20 @@ fn files_can_swap_places_or_be_written_anew() {
 }
 
 #[test]
+fn two_hard_links_of_one_file_cannot_be_given_different_content() {
+    let mut world = World::new();
+    world.shell("seq 2 > a; ln a b").expect(0);
+    let both = |rest: &str| envelope(&format!("*** Update File: a\n-1\n+one\n*** Update File: b\n{rest}"));
+    let [edited, moved] = world.calls([both("-2\n+two"), both("*** Move to: c\n-2\n+two")]);
+    edited.fails_with("a is named by two changes, as b is a hard link of it");
+    moved.fails_with("a is named by two changes, as c is a hard link of it");
+    assert_eq!(world.shell("ls; cat a").stdout, "a\nb\n1\n2\n");
+    // A real diff shows the one change under both names.
+    world.calls([both("-1\n+one")])[0].ok();
+    assert_eq!(world.shell("cat a b").stdout, "one\n2\none\n2\n");
+}
+
+#[test]
 fn endings_and_encodings_survive() {
     let cases: [(&[u8], &[u8]); 6] = [
         (b"caf\xc3\xa9\r\nb\r\nc\n", b"caf\xc3\xa9\r\n\xc3\xa9\r\nx\r\nc\n"),

@@ -10,10 +10,11 @@ pub(crate) struct Snapshot {
     pub state: FileState,
     /// A file's bytes. `None` for one too long to keep.
     pub content: Option<Vec<u8>>,
+    pub inode: Option<(u64, u64)>,
 }
 
 impl Snapshot {
-    pub const ABSENT: Self = Self { state: FileState::Absent, content: None };
+    pub const ABSENT: Self = Self { state: FileState::Absent, content: None, inode: None };
 
     pub fn take(root: &Root, place: &Path) -> io::Result<Self> {
         let state = match root.stat(place) {
@@ -28,10 +29,11 @@ impl Snapshot {
             _ => {
                 let mut file = root.open_file(place)?;
                 let (digest, content) = file.identify()?;
-                return Ok(Self { state: FileState::File { digest, mode: Some(file.mode()) }, content });
+                let state = FileState::File { digest, mode: Some(file.mode()) };
+                return Ok(Self { state, content, inode: Some(file.inode()) });
             }
         };
-        Ok(Self { state, content: None })
+        Ok(Self { state, content: None, inode: None })
     }
 
     pub fn blob(&self) -> Option<(&Digest, &[u8])> {

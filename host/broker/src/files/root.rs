@@ -141,6 +141,11 @@ impl OpenFile {
         self.metadata.len()
     }
 
+    /// The device and the inode, which all hard links of a file share.
+    pub fn inode(&self) -> (u64, u64) {
+        (self.metadata.dev(), self.metadata.ino())
+    }
+
     pub fn mode(&self) -> u32 {
         self.metadata.mode() & 0o7777
     }

@@ -45,7 +45,13 @@ pub struct Plan {
 
 impl Plan {
     pub fn make(pass: &mut Pass, changes: Vec<Change>) -> Result<Self> {
-        let mut planner = Planner { pass, plan: Self::default(), move_ends: HashMap::new() };
+        let mut planner = Planner {
+            pass,
+            plan: Self::default(),
+            move_ends: HashMap::new(),
+            arrivals: HashMap::new(),
+            rewritten: HashMap::new(),
+        };
         changes.into_iter().try_for_each(|change| planner.add(change))?;
         planner.check_moves().map(|()| planner.plan)
     }
@@ -60,6 +66,10 @@ struct Planner<'a> {
     plan: Plan,
     /// Both ends of each move, and whether a write may follow there: once, if a file was moved.
     move_ends: HashMap<PathBuf, bool>,
+    /// The inode that a move brings to each destination.
+    arrivals: HashMap<PathBuf, (u64, u64)>,
+    /// For each inode that gets new content, by which path and what content.
+    rewritten: HashMap<(u64, u64), (PathBuf, Digest)>,
 }
 
 impl Planner<'_> {
@@ -104,6 +114,7 @@ impl Planner<'_> {
                 self.plan.steps.push(Step { path: place.clone(), operation: Operation::MoveTo(destination.clone()) });
                 let is_file = before.state.digest().is_some();
                 self.move_ends.extend([(place.clone(), is_file), (destination.clone(), is_file)]);
+                self.arrivals.extend(before.inode.map(|inode| (destination.clone(), inode)));
                 self.shift((place, &path), before, (destination.clone(), &spelled))?;
                 self.make_room(&destination);
                 Ok(())
@@ -145,11 +156,25 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// Hard links are written in place, so a second write with other content would wipe out the first.
+    fn claim_content(&mut self, inode: Option<(u64, u64)>, place: &Path, digest: &Digest) -> Result<()> {
+        match inode.and_then(|inode| self.rewritten.insert(inode, (place.into(), digest.clone()))) {
+            Some((other, theirs)) if theirs != *digest => Err(Error::invalid(format!(
+                "{} is named by two changes, as {} is a hard link of it. Make both changes under one name.",
+                self.pass.gate.display(&other),
+                self.pass.gate.display(place)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     fn write(&mut self, place: PathBuf, before: Snapshot, content: Vec<u8>) -> Result<()> {
         self.count(&self.pass.gate.display(&place), content.len())?;
+        let digest = Digest::of(&content);
+        self.claim_content(before.inode, &place, &digest)?;
         self.make_room(&place);
         let mode = if let FileState::File { mode, .. } = before.state { mode } else { None };
-        let after = FileState::File { digest: Digest::of(&content), mode };
+        let after = FileState::File { digest, mode };
         self.plan.steps.push(Step { path: place.clone(), operation: Operation::Write { content, mode: None } });
         self.plan.edits.push(Edit { place, before, after });
         Ok(())
@@ -166,7 +191,9 @@ impl Planner<'_> {
             )));
         };
         let mode = if let FileState::File { mode, .. } = *after { mode } else { None };
-        *after = FileState::File { digest: Digest::of(&content), mode };
+        let digest = Digest::of(&content);
+        *after = FileState::File { digest: digest.clone(), mode };
+        self.claim_content(self.arrivals.get(&place).copied(), &place, &digest)?;
         self.plan.steps.push(Step { path: place, operation: Operation::Write { content, mode: None } });
         Ok(())
     }
