@@ -234,6 +234,26 @@ fn what_diff_writes_for_two_folders_or_a_backup_applies() {
 }
 
 #[test]
+fn of_two_names_that_both_exist_the_one_that_gnu_patch_takes_is_edited() {
+    let mut world = World::new();
+    let cases = [
+        ("a.c.orig", "a.c", "a.c"),
+        ("a/b.c.orig", "b/b.c", "b.c"),
+        ("c.c", "c.c.new", "c.c"),
+        ("p.orig/x", "p/x", "p/x"),
+        ("p/y", "longer", "longer"),
+        ("e", "d", "e"),
+    ];
+    let names = "a.c.orig a.c b.c.orig b.c c.c c.c.new p.orig/x p/x p/y longer e d";
+    world.shell(&format!("mkdir p p.orig; echo 1 | tee {names}")).expect(0);
+    let outcomes =
+        world.calls(cases.map(|(old, new, _)| patch(&format!("--- {old}\n+++ {new}\n@@ -1 +1 @@\n-1\n+2\n"))));
+    for (outcome, (.., edited)) in outcomes.iter().zip(cases) {
+        assert_eq!(outcome.ok(), format!("Edited {edited} at line 1."));
+    }
+}
+
+#[test]
 fn one_question_shows_the_whole_patch_with_a_moved_files_edit() {
     let call = envelope("*** Update File: a\n*** Move to: b\n-two\n+2\n*** Add File: a\n+stub");
     let world = World::playing(steps([call]));

@@ -74,7 +74,12 @@ fn settle_names<'a>(stage: &mut Stage, section: &'a Section) -> Result<(&'a str,
     let below = below.filter(|(old, new)| old.0 != new.0 || (!is_from_git && matches!(old.0, "a" | "b")));
     // An absolute name beside a relative one is a copy made for comparing, and may be out of reach.
     let is_copy = |name: &str| name.starts_with('/') && !(old.starts_with('/') && new.starts_with('/'));
-    for name in [old, new].into_iter().chain(below.map(|(old, _)| old.1)).filter(|name| !is_copy(name)) {
+    // If both exist, GNU patch takes the shallower, then the shorter: `a.c` and not `a.c.orig`.
+    let mut names = [old, new];
+    if !empties {
+        names.sort_by_key(|name| (name.starts_with("../"), name.matches('/').count(), name.len()));
+    }
+    for name in names.into_iter().chain(below.map(|(old, _)| old.1)).filter(|name| !is_copy(name)) {
         if stage.exists(name)? {
             let is_move = *is_from_git && name == old && below.is_none() && !stage.exists(new)?;
             let operation = if is_move { Operation::MoveTo(new.clone()) } else { Operation::Update };
