@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::document::{Document, Likeness, Match};
 use super::indent_of;
 
+/// `diff -p` cuts a heading off at this many bytes, and git at twice as many, even within a word.
+const CUT_HEADING_BYTES: usize = 40;
+
 /// The lines that the last anchor may mean, each anchor being looked for under the one before.
 pub fn places(document: &Document, anchors: &[&str]) -> Vec<usize> {
     let Some((first, inner)) = anchors.split_first() else { return Vec::new() };
@@ -25,13 +28,26 @@ fn occurrences(document: &Document, anchor: &str, range: Range<usize>) -> Vec<us
     if !whole.is_empty() {
         return whole;
     }
+    range.filter(|&index| holds(document.text(index), anchor)).collect()
+}
+
+fn holds(line: &str, anchor: &str) -> bool {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let joins = |left: &str, right: &str| left.ends_with(is_word) && right.starts_with(is_word);
-    let holds = |line: &str| {
-        line.match_indices(anchor)
-            .any(|(at, _)| !joins(&line[..at], anchor) && !joins(anchor, &line[at + anchor.len()..]))
-    };
-    range.filter(|&index| holds(document.text(index))).collect()
+    line.match_indices(anchor).any(|(at, _)| !joins(&line[..at], anchor) && !joins(anchor, &line[at + anchor.len()..]))
+}
+
+/// The last line before `end` from which a diff may have taken this heading.
+pub fn heading_before(document: &Document, heading: &str, end: usize) -> Option<usize> {
+    let is_cut_from = |line: &str| heading.len() >= CUT_HEADING_BYTES && line.contains(heading);
+    (0..end).rfind(|&index| holds(document.text(index), heading) || is_cut_from(document.text(index)))
+}
+
+/// Whether another definition begins between `place` and `start`, which git would have named instead.
+pub fn is_superseded(document: &Document, place: usize, start: usize) -> bool {
+    let depth = indent_of(document.text(place)).len();
+    let opens = |line: &str| indent_of(line).len() <= depth && line.trim_start().starts_with(char::is_alphabetic);
+    (place + 1..start).any(|index| opens(document.text(index)))
 }
 
 /// The first line after the indented block that `place` opens, if it opens one.

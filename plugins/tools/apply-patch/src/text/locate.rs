@@ -26,7 +26,8 @@ pub fn candidates(document: &Document, hunk: &Hunk, drift: isize) -> Result<Cand
     let expected = hunk.stated.map(|stated| stated.saturating_add_signed(drift));
     let mut as_stated = expected.into_iter().chain(hunk.stated).filter_map(|start| document.match_at(&wanted, start));
     if let Some(found) = as_stated.find(|found| found.likeness <= Likeness::TrailingSpace) {
-        return Ok(Candidates { matches: vec![found], doubt: None });
+        let doubt = check_heading(document, hunk, &wanted, found.start)?;
+        return Ok(Candidates { matches: vec![found], doubt });
     }
     let mut found = Candidates { matches: document.matches(&wanted), doubt: None };
     // Models take a file's last newline for one more, empty, line.
@@ -50,6 +51,33 @@ pub fn candidates(document: &Document, hunk: &Hunk, drift: isize) -> Result<Cand
     Ok(found)
 }
 
+/// For a hunk that fits at `start`, as its number says. Gives any doubt that its heading casts on that.
+fn check_heading(document: &Document, hunk: &Hunk, wanted: &[&Line], start: usize) -> Result<Option<String>, String> {
+    let Some(heading) = hunk.anchors.last() else { return Ok(None) };
+    // No diff nests headings. A model may repeat one as context.
+    let before = anchor::heading_before(document, heading, start + wanted.len()).filter(|_| hunk.anchors.len() == 1);
+    if before.is_some_and(|place| !anchor::is_superseded(document, place, start)) {
+        return Ok(None);
+    }
+    let places = anchor::places(document, &hunk.anchors);
+    let under: Vec<usize> = if wanted.is_empty() {
+        places.iter().map(|place| place + 1).filter(|_| places.iter().all(|&place| place >= start)).collect()
+    } else {
+        let matches = anchor::narrow(document, &places, &document.matches(wanted), wanted.len());
+        matches.iter().map(|found| found.start).collect()
+    };
+    let Some(rival) = under.first().filter(|_| !under.contains(&start)) else { return Ok(None) };
+    let (name, line, rival) = (excerpt(heading), start + 1, rival + 1);
+    match before {
+        // Git's guess at a heading can be a poor one, but it always precedes the hunk.
+        Some(_) => Ok(Some(format!("went to its line number, but also fits under `{name}` at line {rival}"))),
+        None => Err(format!(
+            "is ambiguous: its number says line {line}, but it also fits under `{name}` at line {rival}. Correct its \
+             @@ line, or give it more context."
+        )),
+    }
+}
+
 /// For a hunk that only adds, and so has nothing to match.
 fn insertion(document: &Document, hunk: &Hunk, drift: isize) -> Result<Candidates, String> {
     let starts = match (hunk.stated, hunk.anchors.last()) {
@@ -57,7 +85,11 @@ fn insertion(document: &Document, hunk: &Hunk, drift: isize) -> Result<Candidate
         (Some(stated), _) if stated.saturating_add_signed(drift) > document.len() => {
             return Err(format!("adds after line {stated}, but the file has {}. Give it context.", document.len()));
         }
-        (Some(stated), _) => vec![stated.saturating_add_signed(drift)],
+        (Some(stated), _) => {
+            let start = stated.saturating_add_signed(drift);
+            let doubt = check_heading(document, hunk, &[], start)?;
+            return Ok(Candidates { matches: document.match_at(&[], start).into_iter().collect(), doubt });
+        }
         (None, Some(last)) => match anchor::places(document, &hunk.anchors) {
             none if none.is_empty() => {
                 return Err(format!("adds after `{}`, which is not in the file. Give it context.", excerpt(last)));

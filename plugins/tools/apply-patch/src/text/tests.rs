@@ -126,6 +126,31 @@ fn a_wrong_line_number_picks_a_place_only_if_one_is_much_nearer() {
 }
 
 #[test]
+fn a_line_number_does_not_override_a_heading() {
+    let (text, change) = ("def f():\n  k\n  x\ndef g():\n  k\n  x\n", "   k\n-  x\n+  y");
+    let (in_f, in_g) = (text.replacen('x', "y", 1), "def f():\n  k\n  x\ndef g():\n  k\n  y\n");
+    fails(
+        text,
+        &format!("@@ -2,2 +2,2 @@ def g():\n{change}"),
+        "says line 2, but it also fits under `def g():` at line 5",
+    );
+    fails(text, "@@ -2,0 +3 @@ def g():\n+  y", "is ambiguous");
+    fails(TWINS, "@@ class B:\n@@ -3 +3 @@ def f():\n-        x\n+        y", "is ambiguous");
+    gives_with_note(text, &format!("@@ -5,2 +5,2 @@ def f():\n{change}"), in_g, "also fits under `def f():` at line 2");
+    gives(text, &format!("@@ -2,2 +2,2 @@ def f():\n{change}"), &in_f);
+    gives(text, &format!("@@ -5,2 +5,2 @@ def g():\n{change}"), in_g);
+    gives(text, &format!("@@ -2,2 +2,2 @@ gone\n{change}"), &in_f);
+    gives(text, &format!("@@ -1,3 +1,3 @@ def g():\n def f():\n{change}"), &in_f);
+    // Git names the function before one that begins the hunk, and a model names that one.
+    for name in ["f", "g"] {
+        gives(text, &format!("@@ -4,3 +4,3 @@ def {name}():\n def g():\n{change}"), in_g);
+    }
+    let long = "n".repeat(80);
+    let cut = |first: &str| format!("{long}ger\n  {first}\n{long}\n  x\n");
+    gives(&cut("x"), &format!("@@ -2 +2 @@ {long}\n-  x\n+  y"), &cut("y"));
+}
+
+#[test]
 fn wrappers_and_wrong_counts_lose_no_line() {
     let (names, body) = ("--- a/f\n+++ b/f\n", " a\n-b\n+B\n\n-c\n+C\n");
     let envelope = format!("*** Begin Patch\n*** Update File: f\n@@\n{body}*** End Patch\n");
