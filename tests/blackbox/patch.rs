@@ -210,8 +210,12 @@ fn what_git_writes_for_a_commit_gives_that_commit() {
         mkdir d; printf 'no end' > d/new; git add -A; git commit -qm $'second\n\n- a list'; git tag second"#;
     world.shell(commits).expect(0);
     let wanted = tree(&world);
-    for command in ["diff -C first second", "format-patch --stdout first..second", "diff --no-prefix -U0 first second"]
-    {
+    for command in [
+        "diff -C first second",
+        "format-patch --stdout first..second",
+        "diff --no-prefix -U0 first second",
+        "-c diff.mnemonicPrefix diff first",
+    ] {
         let diff = world.shell(&format!("git {command} && git reset -q --hard first")).expect(0).stdout;
         world.calls([patch(&diff)])[0].ok();
         assert_eq!(tree(&world), wanted, "{diff}");

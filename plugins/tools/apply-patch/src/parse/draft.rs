@@ -12,6 +12,8 @@ pub struct Draft<'a> {
     pub start: usize,
     pub old: Option<String>,
     pub new: Option<String>,
+    /// As its `diff --git` line shows them, since git can be set to use others than `a/` and `b/`.
+    pub prefixes: Option<[String; 2]>,
     pub has_names: bool,
     pub is_created: bool,
     pub is_deleted: bool,
@@ -57,9 +59,12 @@ impl<'a> Draft<'a> {
     pub fn finish(mut self, lines: &[&str]) -> Result<Section<'a>> {
         let fail = |problem| Err(complaint(lines, self.start, problem));
         self.hunks.retain(|hunk| !hunk.lines.is_empty());
-        let has = |path: &Option<String>, prefix| path.as_ref().is_none_or(|path| path.starts_with(prefix));
-        let is_from_git = has(&self.old, "a/") && has(&self.new, "b/");
-        let [old, new] = [self.old, self.new].map(|path| Some(path?.split_off(if is_from_git { 2 } else { 0 })));
+        let has = |path: &Option<String>, prefix: &str| path.as_ref().is_none_or(|path| path.starts_with(prefix));
+        let shown = self.prefixes.iter().map(|[old, new]| (old.as_str(), new.as_str()));
+        let prefixes = shown.chain([("a/", "b/")]).find(|(old, new)| has(&self.old, old) && has(&self.new, new));
+        let (is_from_git, (before_old, before_new)) = (prefixes.is_some(), prefixes.unwrap_or_default());
+        let old = self.old.map(|mut path| path.split_off(before_old.len()));
+        let new = self.new.map(|mut path| path.split_off(before_new.len()));
         let keeps_nothing = self.hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| line.mark == Mark::Removed);
 
         let (path, operation) = match (self.from.zip(self.to), old, new) {

@@ -48,6 +48,12 @@ pub fn pair(text: &str) -> Option<(String, String)> {
     Some((text[..at].into(), plain(&text[at..])?))
 }
 
+/// The first components, with their slashes, of two names that differ in nothing else.
+pub fn prefixes(old: &str, new: &str) -> Option<[String; 2]> {
+    let (old, new) = old.split_once('/').zip(new.split_once('/'))?;
+    (old.0 != new.0 && old.1 == new.1).then(|| [old.0, new.0].map(|first| format!("{first}/")))
+}
+
 /// A string in C's quotes at the start of `text`, and what follows it.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let inside = text.strip_prefix('"')?;

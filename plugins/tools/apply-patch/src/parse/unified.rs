@@ -25,8 +25,10 @@ pub fn sections<'a>(lines: &[&'a str], start: usize, is_closed: bool) -> Result<
         if is_binary_notice(line) {
             return fail("is for a binary file, and patches hold only text. Leave it out, and use a command.");
         } else if let Some(pair) = line.strip_prefix("diff --git ") {
-            let (old, new) = names::pair(pair).unzip();
-            drafts.push(Draft { start: at, old, new, ..Draft::default() });
+            let pair = names::pair(pair);
+            let prefixes = pair.as_ref().and_then(|(old, new)| names::prefixes(old, new));
+            let (old, new) = pair.unzip();
+            drafts.push(Draft { start: at, old, new, prefixes, ..Draft::default() });
             is_in_mail = false;
         } else if has_names(&lines[at..]) {
             let [old, new] = [line, lines[at + 1]].map(|line| names::side(&line[4..]));

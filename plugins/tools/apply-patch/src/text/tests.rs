@@ -214,6 +214,12 @@ fn names_are_read_as_git_and_diff_write_them() {
         ("--- /dev/null\n+++ b/x y\t", "x y", Operation::Add),
         ("--- x.orig  2024-01-02 03:04:05\n+++ x\t2024-01-02 03:04:05 +0000", "x.orig", compare("x", false)),
         ("diff --git a/x b/y b/x b/y\nnew file mode 100644", "x b/y", Operation::Add),
+        ("diff --git c/n w/n\nnew file mode 100644\n--- /dev/null\n+++ w/n", "n", Operation::Add),
+        ("diff --git i/d/x w/d/x\ndeleted file mode 100644\n--- i/d/x\n+++ /dev/null", "d/x", Operation::Delete),
+        ("diff --git b/x a/x\n--- b/x\n+++ a/x", "x", compare("x", true)),
+        ("diff --git old/x newer/x\nnew file mode 100644", "x", Operation::Add),
+        ("diff --git w/n w/n\nnew file mode 100644\n--- /dev/null\n+++ w/n", "w/n", Operation::Add),
+        ("diff --git c/x w/x\nrename from c/x\nrename to w/x", "c/x", Operation::MoveTo("w/x".into())),
         ("diff --git a/x b/y z\nrename from x\nrename to y z", "x", Operation::MoveTo("y z".into())),
     ] {
         let sections = parse::sections(header).unwrap();
