@@ -26,8 +26,18 @@ struct Running {
     logs: Vec<Range<usize>>,
 }
 
+impl Running {
+    /// The lines up to `end` that came while it was not paused.
+    fn turns(&self, lines: &[Line], end: usize) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.headings.iter().skip(1).copied().chain([end]);
+        let turns = self.headings.iter().zip(ends).map(|(&start, end)| start..end);
+        turns.filter(|turn| !lines[turn.start].text.starts_with("=== PAUSE "))
+    }
+}
+
 fn sift(lines: &mut [Line]) {
     let mut running: HashMap<&str, Running> = HashMap::new();
+    let mut failing = Vec::new();
     let mut current = "";
     let mut index = 0;
     while index < lines.len() {
@@ -37,7 +47,11 @@ fn sift(lines: &mut [Line]) {
             current = name.trim_start();
             running.entry(current).or_default().headings.push(index);
         } else if let Some((verdict, name)) = verdict(text) {
-            conclude(lines, index, verdict, running.remove(name).unwrap_or_default());
+            let test = running.remove(name).unwrap_or_default();
+            if verdict == "FAIL" {
+                failing.extend(test.turns(lines, index));
+            }
+            conclude(lines, index, verdict, test);
             current = "";
         } else if is_test_log(text) || is_program_log(text) {
             if is_test_log(text) {
@@ -55,7 +69,7 @@ fn sift(lines: &mut [Line]) {
                 test.logs.push(index..end);
             }
         } else if starts_with_any(text, &["ok  \t", "FAIL\t", "?   \t"]) {
-            running = HashMap::new();
+            failing.extend(std::mem::take(&mut running).values().flat_map(|test| test.turns(lines, index)));
             if text.ends_with("[no test files]") || text.ends_with("[no tests to run]") {
                 lines[index].omit(Noise::EmptySuite);
             } else if text.starts_with("ok") && !text.contains("coverage:") {
@@ -66,6 +80,8 @@ fn sift(lines: &mut [Line]) {
         }
         index = end;
     }
+    failing.extend(running.values().flat_map(|test| test.turns(lines, lines.len())));
+    restore_program_logs(lines, failing);
     for log in lines.split_mut(|line| indent(line.text) < 4 || verdict(line.text).is_some()) {
         let middle = log.get_mut(LOG_ENDS..log.len().saturating_sub(LOG_ENDS)).unwrap_or_default();
         middle.iter_mut().filter(|line| line.fate == Fate::Keep).for_each(|line| line.fate = Fate::Detail);
@@ -90,6 +106,19 @@ fn conclude(lines: &mut [Line], verdict_index: usize, verdict: &str, test: Runni
     } else if verdict == "SKIP" {
         lines[verdict_index].fate = Fate::Context;
         test.logs.into_iter().for_each(|log| mark(&mut lines[log], Fate::Context));
+    }
+}
+
+/// No heading says whose these are, so one under a passing test may be from its parent or a parallel test.
+fn restore_program_logs(lines: &mut [Line], mut failing: Vec<Range<usize>>) {
+    failing.sort_unstable_by_key(|turn| turn.start);
+    let mut done = 0;
+    for turn in failing {
+        let new = turn.start.max(done)..turn.end.max(done);
+        done = new.end;
+        for line in lines[new].iter_mut().filter(|line| line.is_dropped() && is_program_log(line.text)) {
+            line.fate = Fate::Bulk;
+        }
     }
 }
 

@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 
 use super::python_traceback;
-use crate::line::{Fate, Line, Noise, block_end};
+use crate::line::{Fate, Line, Noise, block_end, text_at};
 use crate::rule::Rule;
 use crate::text::{contains_any, is_made_of, starts_with_any};
 
 const PREAMBLE: [&str; 6] =
     ["cachedir: ", "configfile: ", "testpaths: ", "plugins: ", "created: ", "scheduling tests via "];
+const START: &str = "test session starts";
 
 pub const RULE: Rule = Rule {
     is_own: |command| command.is(&["pytest", "py.test"]),
-    is_signature: |text| matches!(title(text), Some("test session starts" | "short test summary info")),
+    is_signature: |text| matches!(title(text), Some(START | "short test summary info")),
     sift,
 };
 
@@ -21,8 +22,7 @@ fn sift(lines: &mut [Line]) {
     let has_reports = lines.iter().any(|line| python_traceback::name(line.text).is_some());
     let mut shown = HashSet::new();
     let mut start = 0;
-    while start < lines.len() {
-        let end = block_end(lines, start, |text| title(text).is_some());
+    for end in headings(lines).into_iter().chain([lines.len()]).filter(|&end| end > 0) {
         let section = &mut lines[start..end];
         let heading = title(section[0].text);
         if heading.is_some() {
@@ -33,20 +33,53 @@ fn sift(lines: &mut [Line]) {
             Some("warnings summary") => sift_warnings(&mut section[1..]),
             Some("short test summary info") => sift_summary(section, has_reports),
             Some("PASSES" | "XFAILURES") => {}
+            Some(title) if is_total(title) => {}
             _ => sift_progress(section, has_reports),
         }
         start = end;
     }
 }
 
+/// Where the sections begin. A test may print titles too, or a whole run of pytest, and they are part of its report.
+fn headings(lines: &[Line]) -> Vec<usize> {
+    let mut headings = Vec::new();
+    // Once a run's reports have begun, the headings after this many may turn out to be printed ones.
+    let mut certain = None;
+    for (index, title) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, title(line.text)?))) {
+        match certain {
+            Some(_) if is_total(title) && ends_run(lines, index) => certain = None,
+            // Pytest puts neither within a run, so the reports have not ended.
+            Some(count) if is_total(title) || title == START => {
+                headings.truncate(count);
+                continue;
+            }
+            _ if matches!(title, "FAILURES" | "ERRORS") => certain = Some(headings.len() + 1),
+            None if matches!(title, "PASSES" | "XFAILURES") => certain = Some(headings.len() + 1),
+            _ => {}
+        }
+        headings.push(index);
+    }
+    headings
+}
+
+/// Whether no more of the same run follows these totals.
+fn ends_run(lines: &[Line], total: usize) -> bool {
+    let next = block_end(lines, total, |text| title(text).or(python_traceback::name(text)).is_some());
+    next == lines.len() || title(text_at(lines, next)) == Some(START)
+}
+
+fn is_total(title: &str) -> bool {
+    title.starts_with("no tests ran in ")
+        || (title.contains(" in ") && contains_any(title, &["passed", "failed", "error", "skipped", "deselected"]))
+}
+
 /// Only pytest's own titles, since tests print banners too.
 fn title(text: &str) -> Option<&str> {
     let title = text.strip_prefix("==")?.strip_suffix('=')?.trim_matches('=').trim();
-    let is_total = title.contains(" in ") && contains_any(title, &["passed", "failed", "error", "skipped"]);
     let is_known = matches!(title, "FAILURES" | "ERRORS" | "PASSES" | "XFAILURES" | "tests coverage")
-        || matches!(title, "test session starts" | "warnings summary" | "short test summary info")
+        || matches!(title, START | "warnings summary" | "short test summary info")
         || title.starts_with("slowest ");
-    (is_total || is_known).then_some(title)
+    (is_total(title) || is_known).then_some(title)
 }
 
 fn sift_progress(lines: &mut [Line], has_reports: bool) {

@@ -46,6 +46,56 @@ fn a_failures_own_text_is_not_taken_for_noise() {
 }
 
 #[test]
+fn what_a_failing_go_test_may_have_logged_stays() {
+    let log = |text: &str| format!("2025/01/02 03:04:05 {text}\n");
+    let passing: String =
+        (0..40).map(|it| format!("=== RUN   TestOk{it}\n{}--- PASS: TestOk{it} (0.00s)\n", log("noise"))).collect();
+    let reason = log("REASON");
+    let parent = format!("=== RUN   TestA\n=== RUN   TestA/sub\n    a_test.go:3: noise\n{reason}");
+    let parallel = format!("=== RUN   TestA\n=== PAUSE TestA\n{passing}=== CONT  TestA\n=== CONT  TestB\n{reason}");
+    for run in [
+        format!("{passing}{parent}--- FAIL: TestA (0.00s)\n    --- PASS: TestA/sub (0.00s)\n"),
+        format!("{parallel}--- PASS: TestB (0.00s)\n--- FAIL: TestA (0.00s)\n"),
+        format!("{parallel}--- PASS: TestB (0.00s)\n"),
+        format!("{parallel}--- PASS: TestB (0.00s)\nFAIL\tx\t600.0s\n"),
+    ] {
+        let short = shorten("go test -v", &run);
+        assert_has(&short, &[&*reason, "41 passing tests"]);
+        assert!(!short.contains("noise"), "{short}");
+    }
+}
+
+#[test]
+fn the_first_warning_of_a_kind_outlasts_a_flood_of_another() {
+    let unused = |it| format!("a.c:{it}:9: warning: unused variable ‘v{it}’ [-Wunused-variable]\n");
+    let cause = "a.c:22:20: warning: implicit declaration of function ‘gone’ [-Wimplicit-function-declaration]\n";
+    let failure = "a.c:(.text+0x9): undefined reference to `gone'\nmake: *** [Makefile:2: a] Error 1\n";
+    let log = (0..20).map(unused).collect::<String>() + cause + failure;
+    assert_has(&shorten("make", &log), &[cause, failure, "[10 warnings omitted]"]);
+
+    let unused = |it| format!("warning: unused variable: `{}`\n --> a.rs:{it}:9\n\n", "v".repeat(it));
+    let cause = "warning: unreachable pattern\n --> a.rs:30:5\n";
+    let log = (1..=20).map(unused).collect::<String>() + cause + "\nerror: could not compile `a`\n";
+    assert_has(&shorten("cargo build", &log), &[cause, "[10 warnings omitted]"]);
+}
+
+#[test]
+fn a_title_that_a_test_prints_does_not_end_its_report() {
+    let (start, total) = ("===== test session starts =====\n", "===== 1 failed in 0.01s =====\n");
+    let results = "inner.py::test_y PASSED\ninner.py::test_z FAILED\nplugins: none\n";
+    let run = format!("{start}{results}===== short test summary info =====\nPASSED inner.py::test_y\n{total}");
+    let log = capture("pytest-verbose");
+    let usual = shorten("pytest -v", &log);
+    for printed in [format!("{start}{results}"), format!("{total}{results}"), format!("{run}{results}")] {
+        let with_it = |text: &str| text.replacen("cart holds 3 items\n", &printed, 1);
+        assert_ne!(with_it(&usual), usual);
+        assert_eq!(shorten("pytest -v", &with_it(&log)), with_it(&usual));
+    }
+    let twice = log.replace("[exit code 1]", "") + &log;
+    assert_has(&shorten("pytest -v; pytest -v", &twice), &["604 passing tests"]);
+}
+
+#[test]
 fn warnings_stay_whole_when_nothing_failed() {
     let log = up_to("cargo-test", "test cart::tests::total_includes_tax");
     assert_has(&shorten("cargo test", &log), &["prefix it with an underscore: `_discount`", "passing tests"]);
