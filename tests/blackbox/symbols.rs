@@ -55,7 +55,7 @@ fn each_language_is_outlined_and_its_comments_and_strings_give_no_hits() {
             expected.push((path, symbols.trim_end(), hits.clone()));
         }
     }
-    assert_eq!(expected.len(), 2 * 14);
+    assert_eq!(expected.len(), 2 * 17);
     let mut wrong = String::new();
     for (outcomes, (path, symbols, hits)) in world.calls_with(&[], calls).chunks(2).zip(expected) {
         let hit = |line: &str| Some((line.split(':').nth(1)?.parse().ok()?, line.contains("[definition")));

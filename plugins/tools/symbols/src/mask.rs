@@ -1,6 +1,6 @@
 //! Blanks comments and strings, and leaves all else at its offset.
 
-use crate::rules::{Anchor, Body, Language, Region};
+use crate::rules::{Anchor, Body, Language, Nesting, Region};
 
 /// A string becomes one `"` and then these, which patterns take for white space. A comment becomes spaces.
 pub const FILLER: u8 = 0x0c;
@@ -23,13 +23,22 @@ pub fn folded(text: &str) -> Vec<u8> {
 }
 
 pub fn code(language: &Language, text: &str) -> String {
-    let mut masker =
-        Masker { language, text, code: folded(text), at: 0, depth: 0, may_open: [false; 256], waiting: Vec::new() };
+    let outside =
+        language.starts_in.as_ref().and_then(|start| language.comments.iter().find(|own| own.start.contains(start)));
+    let mut masker = Masker {
+        language,
+        text,
+        code: folded(text),
+        at: 0,
+        depth: 0,
+        may_open: [false; 256],
+        waiting: Vec::new(),
+        outside,
+        unclosed: Vec::new(),
+    };
     for start in language.comments.iter().chain(&language.strings).flat_map(|region| &region.start) {
         start.bytes().take(1).for_each(|first| masker.may_open[usize::from(first)] = true);
     }
-    let outside =
-        language.starts_in.as_ref().and_then(|start| language.comments.iter().find(|own| own.start.contains(start)));
     if let Some(end) = outside.and_then(|region| region.end.as_ref()) {
         masker.blank(text.find(end).map_or(0, |at| at + end.len()), b' ');
     }
@@ -47,6 +56,10 @@ struct Masker<'a> {
     may_open: [bool; 256],
     /// Those whose body begins on the next line.
     waiting: Vec<Open<'a>>,
+    /// The comment that the file begins in, and may end in.
+    outside: Option<&'a Region>,
+    /// The kinds that ran to the end of the file. Trying them again would take quadratic time.
+    unclosed: Vec<&'a Region>,
 }
 
 struct Open<'a> {
@@ -97,13 +110,38 @@ impl<'a> Masker<'a> {
         match open.region {
             Region { body: Some(_), .. } => self.waiting.push(open),
             Region { then: Some(_), end: None, .. } => {}
-            Region { multiline, end, .. } => self.content(&open, *multiline || (open.filler == b' ' && end.is_some())),
+            region if self.outside.is_some_and(|outside| std::ptr::eq(outside, region)) => {
+                self.content(&open, true);
+                // Leaving the code ends a statement.
+                if self.language.nesting != Some(Nesting::Indentation) {
+                    self.code[start] = b';';
+                }
+            }
+            region => {
+                let is_multiline = region.multiline || (open.filler == b' ' && region.end.is_some());
+                if !self.content(&open, is_multiline) && is_multiline && self.depth == 0 {
+                    self.take_back(region, start);
+                    return false;
+                }
+            }
         }
         true
     }
 
+    /// What never closes was likely none, as a backtick in JSX text, and must not hide the rest of the file.
+    fn take_back(&mut self, region: &'a Region, start: usize) {
+        self.code.truncate(start);
+        self.code.extend(folded(&self.text[start..]));
+        self.at = start;
+        self.waiting.clear();
+        self.unclosed.push(region);
+    }
+
     fn opening(&self, region: &'a Region, filler: u8) -> Option<(usize, Open<'a>)> {
         region.start.iter().filter(|start| self.sees(start)).find_map(|start| {
+            if self.unclosed.iter().any(|&unclosed| std::ptr::eq(unclosed, region)) {
+                return None;
+            }
             let inner = if region.nests { start.clone() } else { String::new() };
             let mut open = Open { region, filler, end: region.end.clone().unwrap_or_default(), inner };
             let mut length = start.len();
@@ -130,8 +168,8 @@ impl<'a> Masker<'a> {
         after.is_match_at(line, usize::from(length > reach))
     }
 
-    /// Blanks up to and with the region's end. One that is never closed costs only its line, if it can.
-    fn content(&mut self, open: &Open<'a>, is_multiline: bool) {
+    /// Blanks up to and with the region's end, or else to the end of the line or file. Says whether it was closed.
+    fn content(&mut self, open: &Open<'a>, is_multiline: bool) -> bool {
         let mut nested = 0;
         let end = if open.region.body.is_some() { "" } else { &open.end };
         while self.at < self.code.len() {
@@ -140,11 +178,11 @@ impl<'a> Masker<'a> {
             } else if self.sees(end) {
                 self.blank(end.len(), open.filler);
                 if nested == 0 {
-                    return;
+                    return true;
                 }
                 nested -= 1;
             } else if self.code[self.at] == b'\n' && !is_multiline {
-                return;
+                return false;
             } else if self.sees(&open.inner) {
                 self.blank(open.inner.len(), open.filler);
                 nested += 1;
@@ -154,6 +192,7 @@ impl<'a> Masker<'a> {
                 self.blank(1, open.filler);
             }
         }
+        false
     }
 
     /// Passes over code within a string, if some begins here.

@@ -8,7 +8,7 @@ use regex_lite::{Captures, Regex};
 const SHORTHANDS: [(&str, &str); 8] = [
     ("{{function}}", r"(?:async\b\s*)?(?:function\b|[\w$]+\s*=>|(?:{{angles}}\s*)?{{parens}}\s*(?::[^=;]+)?=>)"),
     ("{{type}}", r"(?:[\w$.:]+(?:\s*{{angles}}(?:\.\w+)*)?|{{parens}})[?*]*(?:\s*\[[,\s]*\]\??)*"),
-    ("{{words}}", r"(?:(?:\w|::)+(?:\s*{{angles}}(?:::\w+)*[\s*&]*|[\s*&]+)|[A-Z_]+\(\w+\)[ *]+)+"),
+    ("{{words}}", r"(?:(?:\w|::)+(?:\s*{{angles}}(?:::\w+\b)*[\s*&]*|[\s*&]+)|[A-Z_]+\(\w+\)[ *]+)+"),
     (
         "{{qualifiers}}",
         r"(?:\s*(?:(?:const|volatile|noexcept|throw|override|final|try|_\w+|[A-Z][A-Z0-9_]+)\b(?:\s*{{parens}})?|&))*(?:\s*(?:->|requires\b)[^{;=]*)?",
