@@ -11,6 +11,12 @@ const NAMES: [&str; 13] = [
 ];
 /// What documentation puts beside its headings and its code.
 const ORNAMENTS: [&str; 6] = ["headerlink", "lineno", "linenos", "line-numbers-rows", "mw-editsection", "skip-link"];
+/// What documentation calls an aside that is meant to be read with the text.
+#[rustfmt::skip]
+const NOTES: [&str; 11] = [
+    "admonition", "callout", "caution", "danger", "footnote", "important", "note", "notice", "sidenote", "tip",
+    "warning",
+];
 
 /// The part that is marked as the main one, if it holds a fair share of the text.
 pub fn main_part(root: &Element) -> &Element {
@@ -32,7 +38,13 @@ fn is_main(element: &Element) -> bool {
 
 /// Within one, a header or an aside belongs to the text.
 pub fn is_content(element: &Element) -> bool {
-    is_main(element) || matches!(&*element.tag, "article" | "section")
+    is_main(element) || matches!(&*element.tag, "article" | "section") || is_note(element)
+}
+
+fn is_note(element: &Element) -> bool {
+    let words = |name| element.attribute(name).split(|letter: char| !letter.is_ascii_alphabetic());
+    let is_known = |word: &str| NOTES.iter().any(|note| word.trim_end_matches('s').eq_ignore_ascii_case(note));
+    element.tag == "aside" && words("class").chain(words("role")).any(is_known)
 }
 
 pub fn is_never_text(element: &Element) -> bool {
@@ -54,7 +66,7 @@ pub fn is_furniture(element: &Element, is_in_content: bool, total: usize) -> boo
         _ if ROLES.contains(&element.attribute("role")) => true,
         _ if is_in_content || element.text_bytes > total / 2 => false,
         "header" => element.find(&|inner| inner.tag == "h1").is_none(),
-        "footer" | "aside" => true,
+        "footer" | "aside" => !is_note(element),
         "div" | "ul" | "ol" | "table" => is_named(),
         _ => false,
     }

@@ -68,6 +68,8 @@ fn furniture_goes_unless_it_is_all_there_is() {
         ("a<p hidden>b<p style='display: none'>c<p role=tabpanel hidden>d", "a\n\nd"),
         ("<svg><title/><text>s</text></svg><noscript><p>a</p></noscript>", "a"),
         ("<main>a</main><p>Much more than that", "a\n\nMuch more than that"),
+        ("The text<aside class=note>a</aside><aside role=doc-tip>b</aside><aside>c</aside>", "The text\n\na\n\nb"),
+        ("The text<aside class='x box--Warning'><header>a</header></aside><aside class=tooltip>b", "The text\n\na"),
         ("<nav>only</nav>", "only"),
     ]);
 }
