@@ -7,7 +7,8 @@ use crate::schema::Schema;
 /// A type that a tool can take from the model. Derive it for a struct, or for an enum of plain names.
 ///
 /// Unknown keys are ignored, `null` is the same as absent, as is `false` for an optional value of
-/// another type, and numbers and booleans may come as strings.
+/// another type, and numbers and booleans may come as strings. A list may come as JSON text, and a
+/// list of one string as that string.
 pub trait Arguments: Sized {
     #[doc(hidden)]
     const SCHEMA: &'static Schema;
@@ -125,7 +126,14 @@ impl<T: Arguments> Arguments for Vec<T> {
     const SCHEMA: &'static Schema = &Schema::Array(T::SCHEMA);
 
     fn from_json(value: Value) -> Result<Self, String> {
-        let Value::Array(items) = value else { return Err(mismatch("a list", &value)) };
+        let items = match value {
+            Value::Array(items) => items,
+            Value::String(ref text) => match serde_json::from_str(text) {
+                Ok(Value::Array(items)) => items,
+                _ => return T::from_json(value.clone()).map(|item| vec![item]).map_err(|_| mismatch("a list", &value)),
+            },
+            _ => return Err(mismatch("a list", &value)),
+        };
         let convert = |(index, item)| T::from_json(item).map_err(|problem| format!("item {index} {problem}"));
         items.into_iter().enumerate().map(convert).collect()
     }

@@ -46,6 +46,13 @@ fn harmless_slips_are_forgiven() {
 }
 
 #[test]
+fn a_list_may_come_as_json_text_or_as_its_one_string() {
+    assert_eq!(Vec::<String>::from_json("a".into()), Ok(vec!["a".into()]));
+    assert_eq!(Vec::<String>::from_json(r#" ["a", "b"]"#.into()), Ok(vec!["a".into(), "b".into()]));
+    assert_eq!(Vec::<Tag>::from_json("a".into()), Err(r#"must be a list, not "a""#.into()));
+}
+
+#[test]
 fn an_error_names_the_field_and_what_it_takes() {
     for (given, error) in [
         (json!({"tags": []}), "`file_path` is required, as a string"),

@@ -75,6 +75,17 @@ fn an_image_is_shown_and_a_binary_is_described() {
 }
 
 #[test]
+fn urls_may_come_as_a_string() {
+    let site = Api::new(|path, _| html(format!("Page {path}")));
+    let (a, b) = (site.at("/a"), site.at("/b"));
+    let calls = [json!({"urls": a}), json!({"urls": json!([a, b]).to_string()})];
+    let [one, both] = World::new().fetch_with(&[&site], &[], calls);
+    assert_contains(one.ok(), "Page /a");
+    assert_contains(both.ok(), "Page /a");
+    assert_contains(both.ok(), "Page /b");
+}
+
+#[test]
 fn five_urls_are_under_way_together_and_a_failure_spoils_no_other() {
     // None answers until all four have their requests.
     let all_asked = Arc::new(Barrier::new(4));
