@@ -92,7 +92,7 @@ fn a_built_in_is_narrowed_or_turned_off_in_one_workspace() {
     }
     let listed: Value = serde_json::from_str(&world.reeve(&["grants", "--json"]).stdout).unwrap();
     assert_eq!(
-        (&listed[3]["plugin"], &listed[3]["capabilities"]),
+        (&listed[4]["plugin"], &listed[4]["capabilities"]),
         (&json!("shell"), &json!(["run:*", "read:**", "net:*", "unsandboxed:*"]))
     );
 }

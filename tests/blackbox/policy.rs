@@ -215,5 +215,8 @@ fn a_policy_admits_plugins_by_digest_and_tools_by_name() {
         digest.trim()
     ));
     world.calls_with(&[&policy[..], &["--allow-write", "--plugin", PROBE]].concat(), []);
-    assert_eq!(world.last_request().tool_names(), ["file_read", "file_grep", "file_find", "file_list", "misbehave"]);
+    assert_eq!(
+        world.last_request().tool_names(),
+        ["file_read", "file_grep", "file_find", "file_list", "file_symbols", "file_refs", "misbehave"]
+    );
 }
