@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use reeve_gate::Gate;
 use reeve_knowledge::{MAX_RULES_BYTES, RULES_FILE, project_rules};
-use reeve_policy::{Access, Authority, Folder, FolderKind, Holder, Mode, RuleOrigin, Verdict};
+use reeve_policy::{Access, Authority, Folder, FolderKind, Holder, Mode, Rule};
 use reeve_types::{Event, GoalStatus, Section, Segment, WorkMode};
 
 use crate::Emit;
@@ -112,8 +112,7 @@ impl Briefer {
 
     fn authority(&self) -> String {
         let authority = self.gate.authority();
-        let has_exceptions =
-            authority.rules.iter().any(|rule| rule.origin == RuleOrigin::Flag && rule.verdict == Verdict::Allow);
+        let has_exceptions = authority.rules.iter().any(Rule::is_allowed_by_flag);
         let mut lines = vec![
             match authority.mode {
                 Mode::ReadOnly if has_exceptions => {

@@ -56,7 +56,7 @@ impl Toolbox {
             tools.extend(source.tools().into_iter().map(|tool| (tool, source.clone(), Shown::Not)));
         }
         let mut toolbox = Self(tools);
-        toolbox.lay_out(deferral, edit_tool, gate.authority().tools.is_some());
+        toolbox.lay_out(deferral, edit_tool, gate.standing_authority().tools.is_some());
         let known = toolbox.0.iter().filter(|(.., shown)| *shown != Shown::Not);
         gate.set_tools(known.map(|(tool, _, shown)| (tool.spec.clone(), *shown == Shown::Deferred)).collect());
         toolbox

@@ -37,7 +37,7 @@ pub use reeve_broker::files::{Entry, FileMatches, Kind, Line, Matches, Query};
 pub use reeve_broker::process::Pipes;
 pub use reeve_broker::{lock, wait};
 use reeve_config::{Config, LedgerFile};
-use reeve_policy::{Authority, FolderKind, Mode, RuleOrigin, Verdict};
+use reeve_policy::{Authority, FolderKind, Mode};
 use reeve_store::{Log, Store};
 use reeve_types::{Agenda, Approver, Digest, Inquirer, ToolSpec, WorkMode};
 
@@ -160,7 +160,7 @@ impl Gate {
         if self.is_held_read_only() {
             let Authority { mode, rules, .. } = Arc::make_mut(&mut authority);
             *mode = Mode::ReadOnly;
-            rules.retain(|rule| rule.origin != RuleOrigin::Flag || rule.verdict != Verdict::Allow);
+            rules.retain(|rule| !rule.is_allowed_by_flag());
         }
         authority
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use reeve_broker::files::{Kind, LastLink, Selection, resolve};
 use reeve_broker::process::{Child, Launch, Output, Pipes};
-use reeve_policy::{Access, Folder, FolderKind, Holder, Mode, Rule, RuleOrigin, Verdict};
+use reeve_policy::{Access, Folder, FolderKind, Holder, Mode, Rule, Verdict};
 use reeve_types::{Reporter, text};
 use tokio_util::sync::CancellationToken;
 
@@ -23,11 +23,12 @@ impl Gate {
         let before = self.authority();
         before.policies.iter().try_for_each(|policy| policy.check_mode(mode))?;
         self.audit_own(format!("mode:{mode}"), &self.workspace, "set")?;
-        let is_allowance = |rule: &Rule| rule.origin == RuleOrigin::Flag && rule.verdict == Verdict::Allow;
         self.amend(|authority| {
             authority.mode = mode;
-            authority.rules.retain(|rule| !is_allowance(rule));
-            authority.rules.extend(flags.iter().filter(|rule| is_allowance(rule) && mode != Mode::ReadOnly).cloned());
+            authority.rules.retain(|rule| !rule.is_allowed_by_flag());
+            authority
+                .rules
+                .extend(flags.iter().filter(|rule| rule.is_allowed_by_flag() && mode != Mode::ReadOnly).cloned());
         });
         if mode == Mode::ReadOnly {
             self.stop_commands();

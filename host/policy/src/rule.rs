@@ -41,3 +41,10 @@ pub enum RuleOrigin {
     /// The user's answer to a question, which holds for that plugin alone.
     Answer(PluginId),
 }
+
+impl Rule {
+    /// An `--allow`, the one kind of allowance that can count in a read-only run.
+    pub fn is_allowed_by_flag(&self) -> bool {
+        self.origin == RuleOrigin::Flag && self.verdict == Verdict::Allow
+    }
+}

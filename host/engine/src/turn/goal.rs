@@ -56,13 +56,12 @@ impl Run<'_> {
     }
 
     pub(super) fn check_goal(&mut self) -> Result<Verdict, Failure> {
-        let (goal, tool) = (self.change_goal(|goal| goal.clone()), self.session.toolbox.mention(Role::Goal));
-        let Some(goal) = goal else { return Ok(Verdict::Pass) };
+        let Some(goal) = self.change_goal(|goal| goal.clone()) else { return Ok(Verdict::Pass) };
         if self.is_goal_over_budget() || goal.continuations >= Goal::MAX_CONTINUATIONS {
             self.exhaust_goal()?;
             return Ok(Verdict::End(Ending::Limit(Limit::Goal)));
         }
-        let Some(tool) = tool else {
+        let Some(tool) = self.session.toolbox.mention(Role::Goal) else {
             self.warn("the goal is not pursued, as the model has no tool to end it with");
             return Ok(Verdict::Pass);
         };

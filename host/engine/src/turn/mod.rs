@@ -292,9 +292,8 @@ impl Run<'_> {
         let (status, limit, error) = match ending {
             Ok(Ending::Answered) => (Status::Done, None, None),
             Ok(Ending::Rejected(status)) => (status, None, None),
-            Ok(Ending::Limit(_)) if was_cancelled => (Status::Interrupted, None, None),
+            Ok(Ending::Limit(_) | Ending::Stopped) if was_cancelled => (Status::Interrupted, None, None),
             Ok(Ending::Limit(limit)) => (Status::Limit, Some(limit), None),
-            Ok(Ending::Stopped) if was_cancelled => (Status::Interrupted, None, None),
             Ok(Ending::Stopped) => (Status::Limit, Some(Limit::Time), None),
             Err(failure) => (Status::Failed, None, Some(failure)),
         };
