@@ -97,6 +97,20 @@ struct Course<'a> {
     has_gap: bool,
 }
 
+impl Course<'_> {
+    /// A file that is written in place can also be caught between the old content and the new.
+    fn explains(&self, now: &Snapshot, log: &Log) -> bool {
+        let content = |state: &&FileState| log.blob(state.digest()?).ok();
+        let is_between = || {
+            let (after, earlier) = self.expected.split_first()?;
+            let new = content(after)?;
+            Some(earlier.iter().filter_map(content).any(|old| now.is_blend_of(&old, &new)))
+        };
+        self.expected.iter().any(|state| state.agrees_with(&now.state))
+            || (now.is_written_in_place && is_between() == Some(true))
+    }
+}
+
 impl History {
     pub fn note(&mut self, Stamp { seq, time_ms }: Stamp, entry: &Entry) {
         match (entry, self.turns.last_mut()) {
@@ -170,7 +184,7 @@ impl History {
         }
         undone.changed_by_commands = changed_within(&Root::open().map_err(failed)?, workspace, &times);
 
-        let restoration = Restoration::plan(&courses(effects()), force).map_err(|error| match error {
+        let restoration = Restoration::plan(&courses(effects()), log, force).map_err(|error| match error {
             UndoError::Changed { paths, .. } => {
                 UndoError::Changed { paths, by_commands: undone.changed_by_commands.clone() }
             }
@@ -214,7 +228,9 @@ impl History {
 
     /// Says whether there was anything to roll back.
     fn roll_back(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
-        let last = self.turns.last().filter(|turn| !turn.has_ended).and_then(|turn| turn.effects.last_key_value());
+        // Changes are made one at a time, but a sub-agent's may have been followed by another's command.
+        let effects = self.turns.last().filter(|turn| !turn.has_ended).into_iter().flat_map(|turn| &turn.effects);
+        let last = effects.rev().find(|(_, done)| matches!(done.effect, Effect::Files(_)));
         let Some((&intent, done @ Done { effect: Effect::Files(files), outcome: None, .. })) = last else {
             return Ok(false);
         };
@@ -227,7 +243,7 @@ impl History {
             // Without an outcome, a file that the user later reverts would pass for one not yet written.
             return log.append(&[Entry::Outcome { intent, outcome: "done".into() }]).map(|_| false).map_err(failed);
         }
-        let restoration = Restoration::plan(&courses([done].into_iter()), false)?;
+        let restoration = Restoration::plan(&courses([done].into_iter()), log, false)?;
         done.clear_up(&root);
         let was_begun = !restoration.changes.is_empty();
         restoration
@@ -291,7 +307,7 @@ struct Restoration {
 }
 
 impl Restoration {
-    fn plan(courses: &BTreeMap<&Path, Course<'_>>, force: bool) -> Result<Self, UndoError> {
+    fn plan(courses: &BTreeMap<&Path, Course<'_>>, log: &Log, force: bool) -> Result<Self, UndoError> {
         let root = Root::open().map_err(failed)?;
         let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
         for (&place, course) in courses {
@@ -299,7 +315,7 @@ impl Restoration {
             if now.state.agrees_with(course.first) {
                 continue;
             }
-            if course.has_gap || !course.expected.iter().any(|state| state.agrees_with(&now.state)) {
+            if course.has_gap || !course.explains(&now, log) {
                 conflicts.push(place.into());
             }
             changes.push((place.into(), now, course.first.clone()));

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use reeve_types::Digest;
 use rustix::process::Signal;
 
 use super::{envelope, tree};
@@ -25,7 +26,7 @@ fn killed_half_way() -> (World, String) {
         for folder in ["edited", "deleted", "moved"] {
             (0..EACH_KIND).for_each(|n| world.write(&format!("{folder}/{n}"), "old\n"));
         }
-        world.shell("chmod 750 moved/*").expect(0);
+        world.shell("chmod 750 moved/*; ln edited/1 ../outside/link").expect(0);
         let before = tree(&world);
         let mut child = world.task(&["--allow-write", "--session-id", "crashed"]).spawn().unwrap();
         let [early, last] = [5, EACH_KIND - 1].map(|n| world.path(&format!("added/{n}/file")));
@@ -48,6 +49,26 @@ fn resuming_the_session_puts_every_file_back() {
     world.script(steps([]));
     world.run(&["--continue"]).expect(0).says("has been rolled back");
     assert_eq!(tree(&world), before);
+}
+
+#[test]
+fn it_does_so_whatever_else_the_kill_met() {
+    let (mut world, before) = killed_half_way();
+    // A file with a hard link is written in place.
+    world.write("edited/1", "ned\n");
+    // A sub-agent's change can be followed by its parent's command.
+    let command = r#"{"call_id": "a", "plugin": "shell", "effect": {"command": {"command": "ls", "workdir": "/", "can_write": false}}}"#;
+    let append = "INSERT INTO entries (session, seq, time_ms, kind, version, origin, json)
+        SELECT session, max(seq) + 1, time_ms, kind, version, origin, ?1 FROM entries";
+    world.database().execute(append, [command]).unwrap();
+    // An earlier roll-back was killed when it had set a new folder aside.
+    for path in ["added/0/file", "added/0"].map(|path| world.path(path)) {
+        let name = format!(".reeve-{:.8}-0.tmp", Digest::of(path.to_str().unwrap()).as_str());
+        fs::rename(&path, path.with_file_name(name)).unwrap();
+    }
+    world.script(steps([]));
+    world.run(&["--continue"]).expect(0).says("has been rolled back");
+    assert_eq!((tree(&world), fs::read(world.outside("link")).unwrap()), (before, b"old\n".into()));
 }
 
 #[test]
@@ -75,10 +96,12 @@ fn so_does_any_new_session_in_that_workspace_and_in_no_other() {
 #[test]
 fn the_users_work_since_the_crash_is_never_rolled_back_unasked() {
     let (mut world, before) = killed_half_way();
-    world.write("edited/0", "mine");
+    world.write("edited/1", "mine");
+    world.write("edited/2", "ned\n");
     let changed = tree(&world);
     world.script(steps([]));
-    world.run(&[]).expect(0).says("edited/0 has changed since; `reeve session undo crashed --force`");
+    world.run(&[]).expect(0).says("edited/1 has changed since; `reeve session undo crashed --force`");
+    world.reeve(&["session", "undo", "crashed"]).expect(1).says("edited/2");
     assert_eq!(tree(&world), changed);
     world.reeve(&["session", "undo", "crashed", "--force"]).expect(0);
     assert_eq!(tree(&world), before);

@@ -83,8 +83,16 @@ impl Root {
         };
         for folder in paths.filter_map(Path::parent).collect::<HashSet<_>>() {
             let found: Vec<_> = self.list(folder).into_iter().flatten().map(|it| it.path).filter(is_theirs).collect();
-            found.iter().for_each(|path| drop(self.remove(path)));
+            found.iter().for_each(|path| self.remove_temporary(path));
         }
+    }
+
+    /// A folder that was set aside holds what had been set aside within it.
+    fn remove_temporary(&self, path: &Path) {
+        let is_temporary = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "tmp");
+        let within: Vec<_> = self.list(path).into_iter().flatten().map(|it| it.path).filter(is_temporary).collect();
+        within.iter().for_each(|path| self.remove_temporary(path));
+        let _ = self.remove(path);
     }
 
     /// Lets the owner into the folders from `top` down to the one that holds `path`, as far as it can.

@@ -146,6 +146,11 @@ impl OpenFile {
         (self.metadata.dev(), self.metadata.ino())
     }
 
+    /// Whether replacing it would lose its hard links or its owner.
+    pub fn is_written_in_place(&self) -> bool {
+        self.metadata.nlink() > 1 || self.metadata.uid() != rustix::process::geteuid().as_raw()
+    }
+
     pub fn mode(&self) -> u32 {
         self.metadata.mode() & 0o7777
     }

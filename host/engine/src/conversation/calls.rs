@@ -10,6 +10,10 @@ pub struct Calls {
     unanswered: Vec<ToolCall>,
     /// Those of the last reply that began an effect.
     begun: HashSet<String>,
+    /// Since that reply an effect began that none of them owns, such as a sub-agent's.
+    has_other_effects: bool,
+    /// Its effects are in its parent's log.
+    is_sub_agents: bool,
 }
 
 impl Calls {
@@ -19,9 +23,14 @@ impl Calls {
                 self.unanswered = reply.calls().cloned().collect();
                 self.ids.extend(reply.calls().map(|call| call.id.clone()));
                 self.begun.clear();
+                self.has_other_effects = false;
             }
             Entry::ToolResult { result, .. } => self.unanswered.retain(|call| call.id != result.call_id),
-            Entry::Intent { call_id, .. } => drop(self.begun.insert(call_id.clone())),
+            Entry::Intent { call_id, .. } => {
+                self.has_other_effects |= self.unanswered.iter().all(|call| call.id != *call_id);
+                self.begun.insert(call_id.clone());
+            }
+            Entry::Commission(_) => self.is_sub_agents = true,
             _ => {}
         }
     }
@@ -33,7 +42,7 @@ impl Calls {
     /// A result for each call that a crash left without one. None is run again.
     pub fn missing_results(&self) -> Vec<Entry> {
         let result = |call: &ToolCall| {
-            let text = if self.begun.contains(&call.id) {
+            let text = if self.begun.contains(&call.id) || self.has_other_effects || self.is_sub_agents {
                 "The call was interrupted after it began, and its outcome is unknown. Check what it did before you repeat it."
             } else {
                 "The call was interrupted before it changed anything."
@@ -45,6 +54,8 @@ impl Calls {
                 title: format!("{}: interrupted", call.name),
                 seen: BTreeMap::new(),
                 source: None,
+                ran: None,
+                timing: None,
             }
         };
         self.unanswered.iter().map(result).collect()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use reeve_broker::files::{LastLink, MAX_HASHED_BYTES, Operation, Step};
 use reeve_policy::{Access, Decision};
-use reeve_types::{Digest, FileState};
+use reeve_types::{Digest, FileChange, FileState};
 
 use super::{Action, Change, Expect, Splice};
 use crate::snapshot::Snapshot;
@@ -58,6 +58,19 @@ impl Plan {
 
     pub fn has(&self, place: &Path) -> bool {
         self.places.contains(place)
+    }
+
+    /// What is written, as far as a trace can show it or it is needed to know a half-written file after a crash.
+    pub fn new_contents(&self) -> impl Iterator<Item = (&Digest, &[u8])> {
+        let digests: HashMap<&PathBuf, &Digest> =
+            self.edits.iter().filter_map(|edit| Some((&edit.place, edit.after.digest()?))).collect();
+        let can_tear = self.edits.iter().any(|edit| edit.before.is_written_in_place);
+        self.steps.iter().filter_map(move |Step { path, operation }| match operation {
+            Operation::Write { content, .. } if can_tear || content.len() <= FileChange::MAX_COMPARED_BYTES => {
+                Some((*digests.get(path)?, &content[..]))
+            }
+            _ => None,
+        })
     }
 }
 
