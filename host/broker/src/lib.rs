@@ -7,6 +7,7 @@ pub mod process;
 pub mod proxy;
 pub mod registry;
 pub mod sandbox;
+pub mod scratch;
 pub mod token;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -8,6 +8,7 @@ use std::{env, fs, io};
 
 use super::{Confinement, Sandbox, bubblewrap};
 use crate::process::{Launch, Output, Pipes};
+use crate::scratch::Scratch;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A change to any of these can change what works.
@@ -45,9 +46,9 @@ pub fn trial(sandbox: &Sandbox) -> Result<(), String> {
 }
 
 async fn run(sandbox: &Sandbox) -> io::Result<()> {
-    let folder = tempfile::tempdir()?;
+    let folder = Scratch::new()?;
     let confinement =
-        Confinement { readable: vec!["/".into()], temporary: folder.path().canonicalize()?, ..Confinement::default() };
+        Confinement { readable: vec!["/".into()], temporary: folder.path().into(), ..Confinement::default() };
     // Under Landlock a change of mode works only if Reeve may read the process's memory.
     let script = "! command -v chmod >/dev/null || chmod 700 \"$0\"";
     let temporary = sandbox.temporary(&confinement).to_string_lossy();

@@ -2,15 +2,14 @@
 
 use std::collections::{HashMap, VecDeque, hash_map};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use reeve_broker::files::{Root, Scanner};
 use reeve_broker::process::Leftovers;
+use reeve_broker::scratch::Scratch;
 use reeve_config::Variables;
-use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use super::enclosure::Choosing;
@@ -55,7 +54,7 @@ pub struct Commands {
     /// The same, and by whether commands can act.
     pub(super) loopbacks: Mutex<HashMap<(String, String, bool), Arc<Loopback>>>,
     /// Each plugin's own.
-    temporary: Mutex<HashMap<String, TempDir>>,
+    temporary: Mutex<HashMap<String, Scratch>>,
 }
 
 impl Commands {
@@ -93,11 +92,9 @@ impl Commands {
         let mut folders = lock(&self.temporary);
         let folder = match folders.entry(plugin.into()) {
             hash_map::Entry::Occupied(folder) => folder.into_mut(),
-            hash_map::Entry::Vacant(slot) => slot.insert(
-                tempfile::Builder::new().prefix("reeve-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?,
-            ),
+            hash_map::Entry::Vacant(slot) => slot.insert(Scratch::new()?),
         };
-        folder.path().canonicalize()
+        Ok(folder.path().into())
     }
 
     pub(super) fn keep(&self, leftovers: Leftovers, sweep: Option<SharedSweep>) {
