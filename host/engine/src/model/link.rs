@@ -110,7 +110,8 @@ async fn read_stream(
         if chunk.as_ref().is_some_and(|chunk| chunk.is_empty()) {
             continue;
         }
-        for event in translator.decode(chunk.as_deref()).await? {
+        let decoded = translator.decode(chunk.as_deref()).await;
+        for event in decoded.map_err(|fault| response.flood().map_or_else(|| fault.into(), Setback::Gate))? {
             match event {
                 ModelEvent::Part(part) => draft.push(part, emit),
                 ModelEvent::Usage { usage, cache_written } => {

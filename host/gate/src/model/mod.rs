@@ -2,6 +2,7 @@
 
 mod connection;
 mod keyring;
+mod pulse;
 mod response;
 mod route;
 mod tape;

@@ -8,12 +8,17 @@ use reeve_broker::http::Response;
 use super::ModelError;
 use super::connection::Connection;
 use super::keyring::{Keyring, Sieve};
+use super::pulse::Pulse;
 use super::tape::{Played, Take};
 
 /// An error's start says enough.
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Many times the stream of the longest reply. It ends a server that never stops.
 pub(super) const MAX_STREAM_BYTES: usize = 256 << 20;
+/// A decoder that fails after this much has met a reply without end, and is not to blame.
+const FLOOD_BYTES: usize = 16 << 20;
+/// A model may think for long behind keep-alives, so they may go on for so many times the longest silence.
+const KEEP_ALIVE_FACTOR: u32 = 3;
 /// As much as a component is handed at once.
 const PLAYED_CHUNK_BYTES: usize = 64 << 10;
 /// Reading a finished stream to its end lets the connection be used again.
@@ -25,6 +30,7 @@ pub struct ModelResponse<'a> {
     body: Body<'a>,
     sieve: Sieve,
     received: usize,
+    pulse: Pulse,
     take: Option<Take>,
 }
 
@@ -46,7 +52,8 @@ impl<'a> ModelResponse<'a> {
     }
 
     fn new(status: u16, headers: Vec<(String, String)>, body: Body<'a>, keyring: &Keyring) -> Self {
-        Self { status, headers, body, sieve: keyring.sieve(status >= 300), received: 0, take: None }
+        let sieve = keyring.sieve(status >= 300);
+        Self { status, headers, body, sieve, received: 0, pulse: Pulse::start(), take: None }
     }
 
     pub(super) fn recorded_in(self, mut take: Option<Take>) -> Self {
@@ -95,23 +102,35 @@ impl<'a> ModelResponse<'a> {
     }
 
     async fn raw_chunk(&mut self) -> Result<Option<Bytes>, ModelError> {
+        if let Some(flood) = self.flood().filter(|_| self.received > MAX_STREAM_BYTES) {
+            return Err(flood);
+        }
         match &mut self.body {
-            Body::Live(_, connection) if self.received > MAX_STREAM_BYTES => Err(ModelError::Network {
-                message: format!(
-                    "{} sent over {} MiB without ending its reply",
-                    connection.address(),
-                    MAX_STREAM_BYTES >> 20
-                ),
-                is_permanent: true,
-            }),
             Body::Live(response, connection) => {
                 let chunk = response.chunk().await.map_err(|error| connection.explain(&error))?;
                 self.received += chunk.as_ref().map_or(0, Bytes::len);
-                Ok(chunk)
+                chunk.iter().for_each(|chunk| self.pulse.note(chunk));
+                let access = &connection.access;
+                let patience = access.idle_timeout.saturating_mul(KEEP_ALIVE_FACTOR);
+                if chunk.is_none() || self.pulse.without_news() <= patience {
+                    return Ok(chunk);
+                }
+                let setting = format!("{KEEP_ALIVE_FACTOR} times providers.{}.idle_timeout", access.provider);
+                let message = format!("{} sent only keep-alives for {patience:?} ({setting})", connection.address());
+                Err(ModelError::Network { message, is_permanent: false })
             }
             Body::Played(rest, error) if rest.is_empty() => error.take().map_or(Ok(None), Err),
             Body::Played(rest, _) => Ok(Some(rest.split_to(rest.len().min(PLAYED_CHUNK_BYTES)))),
         }
+    }
+
+    /// The error for a server that has sent far more than a reply needs, if this one has.
+    pub fn flood(&self) -> Option<ModelError> {
+        let Body::Live(_, connection) = &self.body else { return None };
+        (self.received > FLOOD_BYTES).then(|| ModelError::Network {
+            message: format!("{} sent {} MiB without ending its reply", connection.address(), self.received >> 20),
+            is_permanent: true,
+        })
     }
 
     /// As much of the body as arrives, until there are at least `limit` bytes.
