@@ -174,7 +174,8 @@ impl ConfigFile {
         let endings = ["bak".to_owned()].into_iter().chain((2..).map(|number| format!("bak{number}")));
         let mut names = endings.map(|ending| self.path.with_added_extension(ending));
         let backup = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
-        fs::copy(&self.path, &backup).map(|_| backup)
+        // Half a backup would pass for a whole one.
+        fs::copy(&self.path, &backup).inspect_err(|_| drop(fs::remove_file(&backup))).map(|_| backup)
     }
 }
 
