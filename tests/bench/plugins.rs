@@ -7,9 +7,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::workload::{Bench, file_name};
+use crate::agent::Agent;
+use crate::run::Sample;
+use crate::workload::{Bench, Workload, file_name};
+use crate::{RUNS, median};
 
-pub const MANY: usize = 50;
+const MANY: usize = 50;
+const CALL_RUNS: usize = 5;
 const CALLS: &str = "1001";
 
 const RUST_SOURCE: &str = r#"
@@ -26,11 +30,33 @@ reeve_plugin::export_tools!(read_lines);
 "#;
 
 /// Each has a tool `read_lines`, which gives a file's text. The first is made from the template.
-pub const LANGUAGES: [(&str, &str, f64); 3] = [
+const LANGUAGES: [(&str, &str, f64); 3] = [
     ("Plugin call: Rust, ms", "read-lines", 0.3),
     ("Plugin call: Python, ms", "python-probe", 4.0),
     ("Plugin call: JavaScript, ms", "js-probe", 5.0),
 ];
+
+/// `crowded` is given the many plugins.
+pub fn rows(bench: &Bench, crowded: &Bench) -> Result<Vec<(&'static str, f64, f64)>> {
+    let mut rows = Vec::new();
+    for (name, project, target) in LANGUAGES {
+        let component = bench.build(project)?;
+        let times = (0..CALL_RUNS).map(|_| bench.call_ms(&component));
+        rows.push((name, median(times.collect::<Result<_>>()?), target));
+    }
+    let reeve = Agent::reeve(&bench.reeve);
+    crowded.crowd()?;
+    crowded.run(&reeve, Workload::Answer)?;
+    let (mut plain, mut many) = (Vec::new(), Vec::new());
+    for _ in 0..3 * RUNS {
+        plain.push(bench.run(&reeve, Workload::Answer)?);
+        many.push(crowded.run(&reeve, Workload::Answer)?);
+    }
+    ensure!(many[0].tools == plain[0].tools + MANY, "not every plugin was offered");
+    let start_ms = |samples: &[Sample]| median(samples.iter().map(|sample| sample.start_ms).collect());
+    rows.push(("Start with 50 plugins, to none", start_ms(&many) / start_ms(&plain), 1.25));
+    Ok(rows)
+}
 
 fn output(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::piped()).output()?;
@@ -40,7 +66,7 @@ fn output(command: &mut Command) -> Result<String> {
 
 impl Bench {
     /// Builds it with the caller's own environment, in which the toolchains are found.
-    pub fn build(&self, project: &str) -> Result<String> {
+    fn build(&self, project: &str) -> Result<String> {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/components").join(project);
         if source.exists() {
             output(Command::new("cp").arg("-r").arg(source).arg(self.path("")))?;
@@ -54,7 +80,7 @@ impl Bench {
     }
 
     /// The median of many calls in one process, each with its fresh instance and its audit record.
-    pub fn call_ms(&self, component: &str) -> Result<f64> {
+    fn call_ms(&self, component: &str) -> Result<f64> {
         let text = fs::read_to_string(self.path("work").join(file_name(0)))?;
         fs::write(self.path("work/lines.md"), &text)?;
         let arguments = json!({"file_path": "lines.md"}).to_string();
@@ -65,7 +91,7 @@ impl Bench {
     }
 
     /// Installs and grants as many different plugins, each with a tool of its own.
-    pub fn crowd(&self) -> Result<()> {
+    fn crowd(&self) -> Result<()> {
         let mut bare = fs::read(test_components::PROBE)?;
         for section in [&b"reeve:manifest"[..], b"reeve:parameters"] {
             let at = bare.windows(section.len()).position(|window| window == section).context("no such section")?;

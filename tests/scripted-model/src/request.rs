@@ -12,6 +12,8 @@ pub struct Request {
     pub path: String,
     headers: Vec<(String, String)>,
     pub body: String,
+    /// When it began to arrive.
+    pub first_byte: Instant,
 }
 
 impl Request {
@@ -32,6 +34,7 @@ impl Request {
             path: parsed.path.unwrap_or_default().into(),
             headers: parsed.headers.iter().map(header).collect(),
             body: String::new(),
+            first_byte,
         };
         let mut body = vec![0; request.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
         reader.read_exact(&mut body)?;
@@ -62,6 +65,11 @@ impl Request {
         self.json()["tools"].as_array().into_iter().flatten().filter_map(name).collect()
     }
 
+    /// Without parsing the body.
+    pub fn offers_tools(&self) -> bool {
+        self.body.contains(r#""tools":[{"#)
+    }
+
     /// Whether it is `earlier` with messages appended, byte for byte.
     pub fn extends(&self, earlier: &Self) -> bool {
         earlier.body.strip_suffix("]}").is_some_and(|prefix| self.body.starts_with(prefix))
@@ -71,7 +79,6 @@ impl Request {
         self.body.is_empty() && self.path.split('?').next().is_some_and(|path| path.ends_with("/models"))
     }
 
-    /// Only the start of the body is looked at, as a benchmark's can be long.
     pub(crate) fn wants_stream(&self) -> bool {
         !self.path.contains(":generateContent") && !self.body.contains(r#""stream":false"#)
     }
@@ -81,6 +88,7 @@ impl Request {
         named.or_else(|| self.start().split_once(r#""model":""#)?.1.split('"').next()).unwrap_or_default()
     }
 
+    /// A benchmark's body can be long.
     fn start(&self) -> &str {
         &self.body[..self.body.floor_char_boundary(300)]
     }

@@ -21,7 +21,8 @@ pub fn stream(said: &Said, model: &str) -> Vec<String> {
     let (message, mut calls) = (whole(said, model), said.calls.iter());
     let mut usage = message["usage"].clone();
     usage["output_tokens"] = 1.into();
-    let mut events = vec![json!({"type": "message_start", "message": {"usage": usage}}), json!({"type": "ping"})];
+    let start = json!({"id": said.id("msg"), "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage});
+    let mut events = vec![json!({"type": "message_start", "message": start}), json!({"type": "ping"})];
     for (index, block) in items(&message["content"]).iter().enumerate() {
         let (start, deltas) = match text(&block["type"]) {
             "thinking" => (

@@ -60,6 +60,13 @@ impl Protocol {
     }
 }
 
+impl Said {
+    /// Tells replies with calls apart, for clients that merge those with one id.
+    fn id(&self, prefix: &str) -> String {
+        format!("{prefix}_{}", self.calls.first().map_or(0, |call| call.number))
+    }
+}
+
 impl Call {
     fn halves(&self) -> [&str; 2] {
         self.arguments.split_at(self.arguments.floor_char_boundary(self.arguments.len() / 2)).into()

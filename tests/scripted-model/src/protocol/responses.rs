@@ -42,8 +42,8 @@ pub fn stream(said: &Said, model: &str) -> Vec<String> {
 }
 
 pub fn whole(said: &Said, model: &str) -> Value {
-    let usage = json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 40}, "output_tokens": 10});
-    json!({"status": "completed", "error": null, "output": output(said, model), "usage": usage})
+    let usage = json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 40}, "output_tokens": 10, "total_tokens": 110});
+    json!({"id": said.id("resp"), "status": "completed", "error": null, "output": output(said, model), "usage": usage})
 }
 
 pub fn check(model: &str, body: &Value) -> Checked {
