@@ -1,8 +1,9 @@
 //! A reply as it streams in.
 
-use reeve_types::{Event, ReplyPart, Usage};
+use reeve_types::{Event, ReplyPart, Timing, Usage};
 
 use crate::Emit;
+use crate::stopwatch::Stopwatch;
 
 #[derive(Default)]
 pub struct Draft {
@@ -14,11 +15,24 @@ pub struct Draft {
     pub had_key: bool,
     /// What earlier attempts used and cost, which is paid for all the same.
     pub wasted: Vec<(Usage, Option<f64>)>,
+    /// Of the present attempt.
+    stopwatch: Option<Stopwatch>,
+    first_token_ms: Option<u64>,
 }
 
 impl Draft {
+    pub fn begin_attempt(&mut self) {
+        (self.stopwatch, self.first_token_ms) = (Some(Stopwatch::start()), None);
+    }
+
+    /// Of the present attempt, if there is one.
+    pub fn timing(&self) -> Option<Timing> {
+        self.stopwatch.map(|stopwatch| Timing { first_token_ms: self.first_token_ms, ..stopwatch.timing() })
+    }
+
     /// Fragments are joined, so that the log grows by the reply and not by its pieces.
     pub fn push(&mut self, part: ReplyPart, emit: Emit<'_>) {
+        self.first_token_ms = self.first_token_ms.or_else(|| Some(self.timing()?.duration_ms));
         match &part {
             ReplyPart::Text(text) => emit(Event::text(text.clone())),
             ReplyPart::Reasoning(text) => emit(Event::reasoning(text.clone())),
@@ -34,6 +48,7 @@ impl Draft {
     /// Forgets a failed attempt.
     pub fn discard(&mut self) {
         self.parts.clear();
+        self.stopwatch = None;
         self.wasted.extend(self.usage.take().map(|usage| (usage, self.cost.take())));
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Timing};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
@@ -64,6 +64,8 @@ pub struct Reply {
     /// In US dollars, at the prices of the time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
 }
 
 impl Reply {

@@ -29,7 +29,13 @@ pub struct FileChange {
     pub path: String,
     /// A file's content is stored as a blob under its digest.
     pub before: FileState,
+    /// So is this one's, up to [`FileChange::MAX_COMPARED_BYTES`].
     pub after: FileState,
+}
+
+impl FileChange {
+    /// New content is stored only for a trace's diff, which is not worth the room of a larger file.
+    pub const MAX_COMPARED_BYTES: usize = 1 << 20;
 }
 
 /// A mode of `None` is whatever the umask makes it.

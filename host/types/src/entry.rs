@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Agenda, Commission, Content, Digest, Effect, Failure, FileChange, Limit, Reply, Status, ToolResult, ToolSpec, Usage,
+    Agenda, Check, Commission, Content, Digest, Effect, FailedRequest, Failure, FileChange, Limit, Reply, Status,
+    Timing, ToolResult, ToolSpec, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,7 +72,26 @@ pub enum Entry {
         usage: Usage,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cost: Option<f64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        timing: Option<Timing>,
     },
+    FailedRequest(FailedRequest),
+    /// An effect that was refused.
+    Denial {
+        call_id: String,
+        plugin: String,
+        capability: String,
+        by: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        source: Option<String>,
+    },
+    /// A rule has found that the model stopped too early.
+    Nudge {
+        rule: String,
+        evidence: String,
+        sent_back: bool,
+    },
+    Check(Check),
     /// A word from the host to the model.
     Notice {
         text: String,
@@ -99,6 +119,11 @@ pub enum Entry {
         seen: BTreeMap<String, Option<Digest>>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         source: Option<Source>,
+        /// The tool that did the work, if the one that was called handed over to it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ran: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        timing: Option<Timing>,
     },
     /// The whole of a result that the model gets only part of. Its text is a blob.
     Output {
@@ -204,7 +229,10 @@ impl Entry {
     /// The version of every kind's JSON. A kind whose JSON changes meaning gets one of its own.
     pub const VERSION: u32 = 1;
 
-    const KINDS: [&str; 24] = [
+    /// The purpose of a consultation that sums up a sub-agent's turn, whose requests are in its own log.
+    pub const DELEGATED: &str = "agent";
+
+    const KINDS: [&str; 28] = [
         "session",
         "commission",
         "filing",
@@ -217,6 +245,10 @@ impl Entry {
         "handoff",
         "fold",
         "consultation",
+        "failed_request",
+        "denial",
+        "nudge",
+        "check",
         "notice",
         "stale_reasoning",
         "agenda",
@@ -276,7 +308,7 @@ mod tests {
     use super::*;
 
     /// The stored format. A release that fails here cannot open what an earlier one wrote.
-    const ROWS: [(&str, &str); 24] = [
+    const ROWS: [(&str, &str); 28] = [
         ("session", r#"{"workspace":"/w","front_end":"run","title":"t","folder":"/w/a","parent":["p",9]}"#),
         ("commission", r#"{"parent":"p","number":1,"path":"2.1","kind":"explore","owner":"agent/agent","role":"r"}"#),
         ("filing", r#"{"is_archived":true,"is_pinned":false}"#),
@@ -291,7 +323,20 @@ mod tests {
         ("withdrawn", r#"{"names":["n"]}"#),
         ("handoff", r#"{"sections":[{"name":"summary","text":"t"}],"kept":[4,7],"is_local":false}"#),
         ("fold", r#"{"results":{"7":"t"},"images_before":9}"#),
-        ("consultation", r#"{"purpose":"summary","model":"p/m","usage":{"input":3,"cached":2,"output":1},"cost":0.5}"#),
+        (
+            "consultation",
+            r#"{"purpose":"summary","model":"p/m","usage":{"input":3,"cached":2,"output":1},"cost":0.5,"timing":{"start_ms":9,"duration_ms":2}}"#,
+        ),
+        (
+            "failed_request",
+            r#"{"model":"p/m","error":{"kind":"network","message":"t","is_transient":true},"timing":{"start_ms":9,"duration_ms":2},"usage":{"input":3,"cached":2,"output":1},"cost":0.5}"#,
+        ),
+        ("denial", r#"{"call_id":"i","plugin":"p","capability":"write:a","by":"rule","source":"s"}"#),
+        ("nudge", r#"{"rule":"r","evidence":"t","sent_back":true}"#),
+        (
+            "check",
+            r#"{"name":"verify","passed":false,"sent_back":true,"text":"t","timing":{"start_ms":9,"duration_ms":2}}"#,
+        ),
         ("notice", r#"{"text":"t"}"#),
         ("stale_reasoning", "{}"),
         (
@@ -305,11 +350,11 @@ mod tests {
         ),
         (
             "assistant",
-            r#"{"model":"p/m","parts":[{"reasoning":"r"},{"text":"t"},{"tool_call":{"id":"i","name":"n","arguments":"{"}},{"opaque":"o"}],"stop":"end","usage":{"input":3,"cached":2,"output":1},"cost":0.5}"#,
+            r#"{"model":"p/m","parts":[{"reasoning":"r"},{"text":"t"},{"tool_call":{"id":"i","name":"n","arguments":"{"}},{"opaque":"o"}],"stop":"end","usage":{"input":3,"cached":2,"output":1},"cost":0.5,"timing":{"start_ms":9,"duration_ms":2,"first_token_ms":1}}"#,
         ),
         (
             "tool_result",
-            r#"{"call_id":"i","name":"n","content":[{"text":"t"}],"is_error":false,"title":"t","seen":{"/w/a":"00","/w/b":null},"source":"files"}"#,
+            r#"{"call_id":"i","name":"n","content":[{"text":"t"}],"is_error":false,"title":"t","seen":{"/w/a":"00","/w/b":null},"source":"files","ran":"m","timing":{"start_ms":9,"duration_ms":2}}"#,
         ),
         ("output", r#"{"call_id":"i","digest":"00"}"#),
         (

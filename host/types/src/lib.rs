@@ -10,6 +10,7 @@ mod entry;
 mod event;
 mod hook;
 mod ids;
+mod incident;
 mod inquiry;
 pub mod memory;
 mod model;
@@ -30,6 +31,7 @@ pub use event::{
 };
 pub use hook::{HOOK_PREFIX, HookCommand, HookEvent, HookReply, Matcher, Occasion};
 pub use ids::{Digest, InvalidSessionId, SessionId};
+pub use incident::{Check, FailedRequest, Timing};
 pub use inquiry::{Choice, Inquirer, Inquiry, Query, Response};
 pub use model::{Dollars, Effort, LongPrice, Price, Profile, Thinking};
 pub use secret::Placing;

@@ -190,7 +190,8 @@ impl Team {
             result.text = heard.unwrap_or_else(|withheld| self.tell_of(withheld));
             let (status, report) = (result.status.into(), report(&result));
             let TurnResult { usage, cost, changed_files, .. } = result;
-            let spent = Entry::Consultation { purpose: ORIGIN.into(), model: session.model().into(), usage, cost };
+            let (purpose, model) = (Entry::DELEGATED.into(), session.model().into());
+            let spent = Entry::Consultation { purpose, model, usage, cost, timing: None };
             self.note_spent(spent, changed_files);
             (status, report)
         })

@@ -6,11 +6,13 @@ use reeve_config::Wanted;
 use reeve_gate::Wire;
 use reeve_store::Log;
 use reeve_types::{Entry, Failure, FailureKind, Profile, ReplyPart, Stop};
+use tracing::Instrument;
 
 use super::{Halt, Models};
 use crate::conversation::Conversation;
 use crate::reply::Draft;
 use crate::spending::Spending;
+use crate::stopwatch::Stopwatch;
 use crate::{Error, Session};
 
 /// Taken for a model whose window is not known. Few have less.
@@ -62,8 +64,10 @@ impl Consultant {
 
     pub async fn answer(&mut self, purpose: &str, conversation: &Conversation) -> Advice {
         self.models.forget_requests();
-        let (mut draft, mut spending) = (Draft::default(), Spending::default());
-        let streamed = self.models.reply(conversation, &self.log, &mut draft, &|_| {}, false).await;
+        let (mut draft, mut spending, stopwatch) = (Draft::default(), Spending::default(), Stopwatch::start());
+        let span = tracing::error_span!("consultation", session = %self.wire.session, purpose);
+        let streamed =
+            self.models.reply(conversation, &self.log, &mut draft, &|_| {}, false, &|_| {}).instrument(span).await;
         let Draft { parts, usage, cost, wasted, .. } = draft;
         wasted.into_iter().chain(usage.map(|usage| (usage, cost))).for_each(|(usage, cost)| spending.add(usage, cost));
         let (model, usage) = (self.models.current().name.clone(), spending.usage);
@@ -82,7 +86,8 @@ impl Consultant {
             Ok(_) if text.is_empty() => unfit(FailureKind::Provider, "gave an empty answer"),
             Ok(_) => Ok(text),
         };
-        let entry = Entry::Consultation { purpose: purpose.into(), model, usage, cost: spending.cost() };
+        let (cost, timing) = (spending.cost(), Some(stopwatch.timing()));
+        let entry = Entry::Consultation { purpose: purpose.into(), model, usage, cost, timing };
         Advice { text, entry: (usage.input > 0 || usage.output > 0).then_some(entry) }
     }
 }

@@ -10,14 +10,14 @@ use std::time::Duration;
 
 use reeve_runtime::Cure;
 use reeve_store::Log;
-use reeve_types::{Event, Failure, FailureKind, Profile, Stop};
+use reeve_types::{Event, FailedRequest, Failure, FailureKind, Profile, Stop};
 
 use self::body::Kept;
 pub(crate) use self::consultant::{Advice, Consultant};
 pub(crate) use self::link::Link;
-use crate::Emit;
 use crate::conversation::Conversation;
 use crate::reply::Draft;
+use crate::{Emit, logging};
 
 pub struct Models {
     /// The chosen one, then its fallbacks.
@@ -63,7 +63,7 @@ impl Models {
     }
 
     /// Streams the next reply into `draft`, which keeps what came if the future is dropped. A
-    /// request that is too long goes to a fallback only unless it `can_shrink`.
+    /// request that is too long goes to a fallback only unless it `can_shrink`. `note` hears of each that fails.
     pub async fn reply(
         &mut self,
         conversation: &Conversation,
@@ -71,18 +71,29 @@ impl Models {
         draft: &mut Draft,
         emit: Emit<'_>,
         can_shrink: bool,
+        note: &(dyn Fn(FailedRequest) + Sync),
     ) -> Result<Stop, Halt> {
         let mut retries = 0;
         loop {
             let next = self.links.get(self.current + 1).map(|link| link.profile.name.clone());
             let link = &mut self.links[self.current];
+            draft.begin_attempt();
             let setback = match link.attempt(conversation, log, draft, emit).await {
-                Ok(stop) => return Ok(stop),
+                Ok(stop) => {
+                    logging::note_request(&link.profile.name, draft, Ok(stop));
+                    return Ok(stop);
+                }
                 Err(setback) => setback,
             };
+            let mut failure = setback.describe(link);
+            failure.is_transient = setback.cure() == Some(Cure::Waiting);
+            logging::note_request(&link.profile.name, draft, Err(&failure));
+            if let Some(timing) = draft.timing() {
+                let (model, error) = (link.profile.name.clone(), failure.clone());
+                note(FailedRequest { model, error, timing, usage: draft.usage, cost: draft.cost });
+            }
             draft.discard();
-            let (Failure { kind, message: reason, .. }, max_retries) =
-                (setback.describe(link), link.profile.max_retries);
+            let (kind, reason, max_retries) = (failure.kind, failure.message.clone(), link.profile.max_retries);
             let retry = |attempt, delay: Duration, reason, fallback| {
                 emit(Event::retry(attempt, max_retries, delay.as_millis() as u64, reason, fallback));
             };
@@ -109,9 +120,8 @@ impl Models {
                     retry(0, Duration::ZERO, reason, next);
                     (self.current, retries) = (self.current + 1, 0);
                 }
-                (cure, _) => {
-                    let mut failure = Failure::new(kind, reason + &setback.advice(link));
-                    failure.is_transient = cure == Some(Cure::Waiting);
+                _ => {
+                    failure.message += &setback.advice(link);
                     return Err(Halt::Failed(failure));
                 }
             }

@@ -19,6 +19,8 @@ impl Run<'_> {
             self.team.as_ref().map(|team| team.take_tidings()).unwrap_or_default();
         for event in events {
             match event {
+                // `agent-N/CALL` is in that sub-agent's log.
+                Event::Denied(denial) if denial.id.contains('/') => self.pass_on_denials(vec![denial]),
                 Event::Denied(denial) => self.note_denials(vec![denial]),
                 other => (self.emit)(other),
             }

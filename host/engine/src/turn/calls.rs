@@ -6,14 +6,17 @@ use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, stream};
 use reeve_runtime::ObservedCall;
 use reeve_types::{
-    Activity, Content, Entry, Event, Failure, RanCommand, Report, Source, ToolCall, ToolOutput, ToolResult, text,
+    Activity, Content, Entry, Event, Failure, RanCommand, Report, Source, Timing, ToolCall, ToolOutput, ToolResult,
+    text,
 };
 use serde_json::Value;
 use tokio::sync::watch::Receiver;
+use tracing::Instrument;
 
 use super::Run;
 use crate::conversation::tokens;
 use crate::picture::{self, Picture};
+use crate::stopwatch::Stopwatch;
 
 const MAX_PARALLEL_CALLS: usize = 8;
 const TITLE_CHARACTERS: usize = 200;
@@ -37,10 +40,12 @@ impl Run<'_> {
             emit(Event::tool_call(call.id.clone(), call.name.clone(), arguments));
             let (toolbox, stop, sender, id) = (toolbox.clone(), stop.clone(), sender.clone(), call.id.clone());
             let reporter = Arc::new(move |report| drop(sender.send((id.clone(), report))));
-            tokio::spawn(async move {
+            let work = async move {
+                let stopwatch = Stopwatch::start();
                 let (ran, output) = toolbox.call(call, reporter, stop).await;
-                (ran, picture::take_from(output, can_see).await)
-            })
+                (ran, picture::take_from(output, can_see).await, Some(stopwatch.timing()))
+            };
+            tokio::spawn(work.in_current_span())
         };
         let batches: Vec<&[ToolCall]> = calls.chunk_by(|one, next| toolbox.go_together(one, next)).collect();
         let mut changes = self.team.as_ref().map(|team| team.changes());
@@ -56,10 +61,10 @@ impl Run<'_> {
                     }
                 };
                 std::iter::from_fn(|| reports.try_recv().ok()).for_each(|(id, report)| self.pass_on(id, report));
-                let (ran, (output, pictures)) = output.unwrap_or_else(|| {
-                    (call.clone(), (ToolOutput::error("The call failed inside Reeve."), Vec::new()))
+                let (ran, (output, pictures), timing) = output.unwrap_or_else(|| {
+                    (call.clone(), (ToolOutput::error("The call failed inside Reeve."), Vec::new()), None)
                 });
-                self.conclude_call(call, ran, output, &pictures).await?;
+                self.conclude_call(call, ran, output, &pictures, timing).await?;
             }
         }
         let rules = self.session.deeper_rules(&std::mem::take(&mut self.tally.touched), emit);
@@ -104,6 +109,7 @@ impl Run<'_> {
         mut ran: ToolCall,
         ToolOutput { mut text, mut title, is_error, mut observed, .. }: ToolOutput,
         pictures: &[Picture],
+        timing: Option<Timing>,
     ) -> Result<(), Failure> {
         let keyring = &self.session.wire.keyring;
         keyring.scrub(&mut title);
@@ -135,6 +141,7 @@ impl Run<'_> {
         if ran.arguments.len() > OBSERVED_ARGUMENT_BYTES || !matches!(ran.arguments.parse(), Ok(Value::Object(_))) {
             ran.arguments = "{}".into();
         }
+        let other_tool = (ran.name != call.name).then(|| ran.name.clone());
         let (changed_files, commands) = (observed.changed_files, [&observed.commands[..], &observed.followed].concat());
         let ran = ObservedCall { name: ran.name, arguments: ran.arguments, is_error, changed_files, commands };
         let text = self.fit_for_model(&call.id, &ran, text).await?;
@@ -147,7 +154,14 @@ impl Run<'_> {
         let content = [Content::Text(text.clone())].into_iter().chain(images).collect();
         let result = ToolResult { call_id: id.clone(), name: name.clone(), content, is_error };
         self.session.record_with(
-            vec![Entry::ToolResult { result, title: title.clone(), seen: observed.seen, source }],
+            vec![Entry::ToolResult {
+                result,
+                title: title.clone(),
+                seen: observed.seen,
+                source,
+                ran: other_tool,
+                timing,
+            }],
             pictures,
         )?;
         (self.emit)(Event::tool_result(id, name, is_error, text, title));

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use reeve_gate::{Exit, Verified};
 use reeve_runtime::{ObservedCall, ObservedTurn};
-use reeve_types::{CheckOutcome, Event, Failure, RanCommand, Status, StepStatus};
+use reeve_types::{Check, CheckOutcome, Entry, Event, Failure, RanCommand, Status, StepStatus, Timing};
 
 use super::{Ending, Run};
 use crate::Turn;
+use crate::stopwatch::Stopwatch;
 
 /// Only the last reply reaches a script.
 pub const ANSWER_AGAIN: &str = "\nThen give your whole final answer again, as it replaces the last.";
@@ -96,6 +97,8 @@ impl Run<'_> {
                 self.checks.nudges.insert(allowance, rounds + 1);
                 sent.push(evidence.clone());
             }
+            let stored = self.session.wire.keyring.redact(&evidence);
+            self.note(&[Entry::Nudge { rule: rule.name.clone(), evidence: stored, sent_back }]);
             (self.emit)(Event::nudge(rule.name.clone(), evidence, sent_back));
         }
         if sent.is_empty() { Verdict::Pass } else { Verdict::SendBack(sent.join("\n\n") + ANSWER_AGAIN) }
@@ -114,13 +117,17 @@ impl Run<'_> {
         }
         checked.passed = false;
         self.checks.verify = Some(checked);
+        let stopwatch = Stopwatch::start();
         let verified = self.session.verifier(verify).run(verify.timeout, self.clock.stop.clone()).await;
+        let timing = stopwatch.timing();
         let Verified { exit, output, denials } = match verified {
             _ if self.clock.stop.is_cancelled() => return Ok(Verdict::End(Ending::Stopped)),
             Ok(verified) => verified,
             Err(error) => {
                 self.warn(format!("the work could not be verified: {error}"));
-                return Ok(Verdict::End(Ending::Rejected(Status::VerifyFailed)));
+                let verdict = Verdict::End(Ending::Rejected(Status::VerifyFailed));
+                self.note_check("verify", &verdict, &format!("{}\n{error}", verify.command), timing);
+                return Ok(verdict);
             }
         };
         self.note_denials(denials);
@@ -157,6 +164,7 @@ impl Run<'_> {
                 ))
             }
         };
+        self.note_check("verify", &verdict, &format!("{text}\n{output}"), timing);
         (self.checks.verify, self.checks.verified_at) = (Some(checked), self.tally.calls.len());
         Ok(verdict)
     }
@@ -165,23 +173,33 @@ impl Run<'_> {
         let (Some(schema), Some(mut checked)) = (&self.turn.output_schema, self.checks.output_schema) else {
             return Verdict::Pass;
         };
-        let verdict = match schema.find_in(&self.tally.answer) {
+        let stopwatch = Stopwatch::start();
+        let (verdict, problem) = match schema.find_in(&self.tally.answer) {
             Ok(value) => {
                 (self.tally.answer, checked.passed) = (value, true);
-                Verdict::Pass
+                (Verdict::Pass, String::new())
             }
             Err(problem) => {
                 self.warn(format!("the answer does not satisfy the output schema: {problem}"));
-                if checked.rounds >= SCHEMA_ROUNDS || self.limit_reached().is_some() {
-                    return Verdict::End(Ending::Rejected(Status::SchemaFailed));
-                }
-                checked.rounds += 1;
-                Verdict::SendBack(format!(
-                    "Your answer does not satisfy the output schema: {problem}.\nAnswer again, with the JSON value alone."
-                ))
+                let verdict = if checked.rounds >= SCHEMA_ROUNDS || self.limit_reached().is_some() {
+                    Verdict::End(Ending::Rejected(Status::SchemaFailed))
+                } else {
+                    checked.rounds += 1;
+                    Verdict::SendBack(format!(
+                        "Your answer does not satisfy the output schema: {problem}.\nAnswer again, with the JSON value alone."
+                    ))
+                };
+                (verdict, problem)
             }
         };
+        self.note_check("schema", &verdict, &problem, stopwatch.timing());
         self.checks.output_schema = Some(checked);
         verdict
+    }
+
+    fn note_check(&self, name: &str, verdict: &Verdict, text: &str, timing: Timing) {
+        let (passed, sent_back) = (matches!(verdict, Verdict::Pass), matches!(verdict, Verdict::SendBack(_)));
+        let text = self.session.wire.keyring.redact(text);
+        self.note(&[Entry::Check(Check { name: name.into(), passed, sent_back, text, timing })]);
     }
 }

@@ -24,6 +24,7 @@ use reeve_types::{
     TurnResult,
 };
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use self::checks::Checks;
 use self::clock::Clock;
@@ -33,7 +34,7 @@ use crate::agents::Team;
 use crate::model::Halt;
 use crate::reply::Draft;
 use crate::spending::Spending;
-use crate::{Emit, Session, Turn};
+use crate::{Emit, Session, Turn, logging};
 
 const CUT_NOTICE: &str = "Your last reply was cut off at the length limit. Any call without a result above was not run. \
     Make it again, in smaller parts if it is long.";
@@ -57,10 +58,16 @@ impl Session {
         emit: Emit<'a>,
         cancel: CancellationToken,
     ) -> BoxFuture<'a, TurnResult> {
-        Box::pin(self.take_turn(turn, emit, cancel))
+        let span = self.turn_span();
+        Box::pin(self.take_turn(turn, emit, cancel).instrument(span))
     }
 
     async fn take_turn(&mut self, turn: Turn, on_event: Emit<'_>, cancel: CancellationToken) -> TurnResult {
+        self.note_turn();
+        let on_event = |event| {
+            logging::note(&event);
+            on_event(event);
+        };
         // The first event names the sandbox. If that is still being tried, the request goes out meanwhile.
         let (id, model, enclosure) =
             (self.id().clone(), self.models.chosen().name.clone(), self.briefer.gate.enclosure().clone());
@@ -283,9 +290,12 @@ impl Run<'_> {
             has_text.fetch_or(matches!(event, Event::Text { .. }), Ordering::Relaxed);
             emit(event);
         };
-        let streamed =
-            self.clock.within_time(models.reply(conversation, log, &mut draft, &noting, can_shrink), &has_text).await;
-        let (Draft { mut parts, usage, cost, request_bytes, mut had_key, wasted }, model) = (draft, models.current());
+        // At once, so that a trace shows why a turn waits. If the log has failed, saving the reply will say so.
+        let note = |failed| drop(log.append(&[Entry::FailedRequest(failed)]));
+        let replying = models.reply(conversation, log, &mut draft, &noting, can_shrink, &note);
+        let streamed = self.clock.within_time(replying, &has_text).await;
+        let (timing, model) = (draft.timing(), models.current());
+        let Draft { mut parts, usage, cost, request_bytes, mut had_key, wasted, .. } = draft;
         if usage.is_some() || !wasted.is_empty() {
             wasted
                 .into_iter()
@@ -318,7 +328,7 @@ impl Run<'_> {
             (self.emit)(Event::warning(format!("{} reports no usage, so limits go by an estimate", model.name)));
         }
         conversation.calls.make_ids_unique(&mut parts);
-        Ok(Reply { model: model.name.clone(), parts, stop, usage, cost })
+        Ok(Reply { model: model.name.clone(), parts, stop, usage, cost, timing })
     }
 
     /// A word from the host to the model. It may quote a plugin or a command, which cannot end it early.
@@ -335,7 +345,26 @@ impl Run<'_> {
         self.gate.take_warnings().into_iter().for_each(|message| self.warn(message));
     }
 
+    /// For the trace alone, so its loss changes no outcome.
+    fn note(&self, entries: &[Entry]) {
+        if !entries.is_empty() {
+            let _ = self.session.log.append(entries);
+        }
+    }
+
     fn note_denials(&mut self, denials: Vec<Denial>) {
+        let entry = |Denial { id, plugin, capability, by, source, .. }: &Denial| Entry::Denial {
+            call_id: id.clone(),
+            plugin: plugin.clone(),
+            capability: self.session.wire.keyring.redact(capability),
+            by: by.to_string(),
+            source: source.clone(),
+        };
+        self.note(&denials.iter().map(entry).collect::<Vec<_>>());
+        self.pass_on_denials(denials);
+    }
+
+    fn pass_on_denials(&mut self, denials: Vec<Denial>) {
         denials.iter().for_each(|denial| (self.emit)(Event::Denied(denial.clone())));
         self.tally.denials.extend(denials);
     }

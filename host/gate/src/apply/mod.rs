@@ -73,7 +73,7 @@ impl Pass {
             before: edit.before.state.clone(),
             after: edit.after.clone(),
         };
-        let snapshots = plan.edits.iter().filter_map(|edit| edit.before.blob()).collect();
+        let snapshots = plan.edits.iter().filter_map(|edit| edit.before.blob()).chain(plan.new_contents()).collect();
         let _mark = gate.journal().mark_change();
         let journalled = self.journal(&cleared, Effect::Files(plan.edits.iter().map(change).collect()), snapshots)?;
         if let Err(Failure { step, error, is_rolled_back }) = self.gate.root.apply(&plan.steps) {
