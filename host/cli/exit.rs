@@ -63,6 +63,17 @@ impl From<reeve_engine::Error> for Fatal {
     }
 }
 
+impl From<reeve_report::Error> for Fatal {
+    fn from(error: reeve_report::Error) -> Self {
+        let exit = match error {
+            reeve_report::Error::Gone(_) => Exit::NoSuchSession,
+            reeve_report::Error::NoSuchTurn { .. } => Exit::Usage,
+            reeve_report::Error::Store(_) => Exit::Failed,
+        };
+        Self { exit, message: error.to_string() }
+    }
+}
+
 impl From<reeve_authoring::Error> for Fatal {
     fn from(error: reeve_authoring::Error) -> Self {
         match error {

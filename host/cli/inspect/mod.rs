@@ -1,6 +1,17 @@
 //! `reeve inspect`.
 
+mod export;
+mod figures;
 mod manifest;
+mod page;
+mod stats;
+mod timeline;
+mod trace;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 use reeve_engine::admin::{self, ListedRule};
 use reeve_engine::{AuditRecord, Sessions};
@@ -11,6 +22,12 @@ use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Print a session's timeline: requests, calls, effects, refusals, nudges and checks
+    Trace(Box<trace::Arguments>),
+    /// Print calls, latency, tokens, cache share and cost, by model, tool and day
+    Stats(Box<stats::Arguments>),
+    /// Print all that is stored, as JSON Lines
+    Export(export::Arguments),
     /// Print every effect, refusal and model request, oldest first
     Audit {
         /// A session's id, or a unique start of it [default: all]
@@ -36,10 +53,32 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<Exit, Fatal> {
     match command {
+        Command::Trace(arguments) => trace::run(*arguments),
+        Command::Stats(arguments) => stats::run(*arguments),
+        Command::Export(arguments) => export::run(arguments),
         Command::Audit { session, json } => audit(session.as_deref(), json),
         Command::Manifest(arguments) => manifest::run(*arguments),
         Command::Rules { builtin, json, sources } => rules(&sources, builtin, json),
     }
+}
+
+/// A new file is for the user alone, as the database is.
+fn create(path: &Path) -> Result<File, Fatal> {
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(path)
+        .map_err(|error| unwritable(path, &error))
+}
+
+fn save(path: &Path, bytes: &[u8]) -> Result<(), Fatal> {
+    create(path)?.write_all(bytes).map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Fatal {
+    Fatal::failed(format!("cannot write {}: {error}", path.display()))
 }
 
 fn rules(sources: &Sources, is_built_in: bool, json: bool) -> Result<Exit, Fatal> {

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// Only those with each of these, in the title or the conversation
     keywords: Vec<String>,
     /// Only those used since then, as in 3d, 12h or 2030-01-31
-    #[arg(long, value_name = "WHEN", value_parser = since)]
+    #[arg(long, value_name = "WHEN", value_parser = parse_time)]
     since: Option<Timestamp>,
     /// Those of every workspace, and archived ones too
     #[arg(long, conflicts_with = "workspace")]
@@ -41,7 +41,7 @@ pub struct Arguments {
     json: bool,
 }
 
-fn since(text: &str) -> Result<Timestamp, &'static str> {
+pub fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
     let ago = || Timestamp::now().checked_sub(humantime::parse_duration(text).ok()?).ok();
     let local = || TimeZone::system().to_timestamp(text.parse::<DateTime>().ok()?).ok();
     text.parse()

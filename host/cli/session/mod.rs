@@ -9,7 +9,7 @@ use std::path::Path;
 
 use reeve_engine::{SessionSummary, Sessions};
 
-pub use self::list::moment;
+pub use self::list::{moment, parse_time};
 use crate::exit::{Exit, Fatal, after_printing, print};
 use crate::flags::Place;
 use crate::output;
@@ -69,7 +69,7 @@ pub struct Which {
 }
 
 impl Which {
-    fn find(&self, sessions: &Sessions) -> Result<SessionSummary, Fatal> {
+    pub fn find(&self, sessions: &Sessions) -> Result<SessionSummary, Fatal> {
         find(sessions, &self.name, &self.place.workspace()?)
     }
 }

@@ -59,6 +59,12 @@ impl Sessions {
         Ok(Self(Store::open_existing(Home::locate()?.root())?))
     }
 
+    /// For Reeve's own reports. `None` if nothing is stored.
+    #[doc(hidden)]
+    pub fn store(&self) -> Option<&Store> {
+        self.0.as_ref()
+    }
+
     /// The pinned ones first, and otherwise the most recently used.
     pub fn list(&self, filter: &Filter) -> Result<Vec<SessionSummary>, Error> {
         let Some(store) = &self.0 else { return Ok(Vec::new()) };

@@ -53,6 +53,7 @@ use reeve_store::{Log, Store};
 use reeve_types::{Agenda, Approver, Digest, Inquirer, SessionId, WorkMode};
 
 pub use crate::agents::{AgentNews, Assignment, Crew};
+pub use crate::apply::diff::unified as unified_diff;
 pub use crate::apply::{Action, Change, Expect, Splice};
 pub use crate::audit::{Actor, Auditor};
 pub use crate::error::{Error, ErrorKind, Result};

@@ -6,7 +6,7 @@ use reeve_types::{Digest, Entry, SessionId};
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use crate::lock::SessionLock;
-use crate::{Reader, Result, Store, index};
+use crate::{Reader, Result, Store, family};
 
 /// The right to append to a session. The session comes to exist with its first entry.
 pub struct Log {
@@ -75,23 +75,16 @@ impl Log {
     /// Removes the session with its sub-agents', and gives the space back to the file system.
     pub fn delete(&self) -> Result<()> {
         let mut connection = self.store.connection();
-        connection.execute_batch("PRAGMA secure_delete = ON")?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let transaction = family::begin_erasing(&mut connection)?;
         let family = "WITH RECURSIVE family (id) AS
             (SELECT ?1 UNION SELECT sessions.id FROM sessions JOIN family ON agent_of = family.id) SELECT id FROM family";
         let ids: Vec<String> = transaction
             .prepare(family)?
             .query_map([self.id.as_str()], |row| row.get(0))?
             .collect::<rusqlite::Result<_>>()?;
-        index::remove(&transaction, &ids)?;
-        for id in &ids {
-            transaction.execute("DELETE FROM sessions WHERE id = ?1", [id])?;
-            transaction.execute("DELETE FROM inbox WHERE recipient = ?1", [id])?;
-        }
-        transaction.commit()?;
-        // Each row that this yields frees one page.
-        connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-        Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        family::erase(transaction, &ids)?;
+        drop(connection);
+        self.store.release_space()
     }
 }
 

@@ -1,8 +1,13 @@
 //! Reading one session's entries, which takes no lock.
 
-use reeve_types::{Digest, Entry, SessionId};
-use rusqlite::params;
+mod dump;
 
+use std::ops::Range;
+
+use reeve_types::{Digest, Entry, SessionId};
+use rusqlite::{OptionalExtension, params};
+
+pub use self::dump::Record;
 use crate::{Result, Store, StoreError};
 
 pub struct Reader {
@@ -37,6 +42,21 @@ impl Reader {
         Ok(self.store.connection().query_row(sql, [self.id.as_str(), digest.as_str()], |row| row.get(0))?)
     }
 
+    /// `None` if it is not stored, or has more than `bytes`.
+    pub fn blob_within(&self, digest: &Digest, bytes: usize) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT bytes FROM blobs
+                   WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND digest = ?2 AND length(bytes) <= ?3";
+        let values = params![self.id.as_str(), digest.as_str(), i64::try_from(bytes).unwrap_or(i64::MAX)];
+        Ok(self.store.connection().query_row(sql, values, |row| row.get(0)).optional()?)
+    }
+
+    /// Where its log and its audit trail end.
+    pub fn extent(&self) -> Result<(Option<i64>, Option<i64>)> {
+        let sql = "SELECT (SELECT max(seq) FROM entries WHERE session = (SELECT key FROM sessions WHERE id = ?1)),
+                          (SELECT max(key) FROM audit WHERE session = ?1)";
+        Ok(self.store.connection().query_row(sql, [self.id.as_str()], |row| row.try_into())?)
+    }
+
     /// Hands over each entry of a known kind, in order.
     pub fn replay(&self, visit: impl FnMut(Stamp, Entry)) -> Result<()> {
         self.replay_from(0, visit)
@@ -57,19 +77,38 @@ impl Reader {
         self.select([0, u64::MAX], "kind = 'intent'", visit)
     }
 
+    /// Only the starts of turns, the requests and the calls' results, from these milliseconds.
+    pub fn work_within(&self, time: Range<i64>, visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+        let kinds = "kind IN ('turn_start', 'assistant', 'consultation', 'failed_request', 'tool_result')";
+        self.select_within([0, u64::MAX], time, kinds, visit)
+    }
+
     pub fn entry(&self, seq: u64) -> Result<Option<Entry>> {
         let mut found = None;
         self.select([seq; 2], "true", |_, entry| found = Some(entry)).map(|()| found)
     }
 
-    fn select(&self, ends: [u64; 2], condition: &'static str, mut visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+    fn select(&self, ends: [u64; 2], condition: &'static str, visit: impl FnMut(Stamp, Entry)) -> Result<()> {
+        self.select_within(ends, i64::MIN..i64::MAX, condition, visit)
+    }
+
+    fn select_within(
+        &self,
+        ends: [u64; 2],
+        time: Range<i64>,
+        condition: &'static str,
+        mut visit: impl FnMut(Stamp, Entry),
+    ) -> Result<()> {
         let [first, last] = ends.map(|seq| i64::try_from(seq).unwrap_or(i64::MAX));
         let connection = self.store.connection();
         let mut select = connection.prepare_cached(&format!(
             "SELECT seq, time_ms, kind, version, json FROM entries
-             WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq BETWEEN ?2 AND ?3 AND {condition} ORDER BY seq"
+             WHERE session = (SELECT key FROM sessions WHERE id = ?1) AND seq BETWEEN ?2 AND ?3
+             AND time_ms >= ?4 AND time_ms < ?5 AND {condition} ORDER BY seq"
         ))?;
-        for row in select.query_map(params![self.id.as_str(), first, last], |row| row.try_into())? {
+        for row in
+            select.query_map(params![self.id.as_str(), first, last, time.start, time.end], |row| row.try_into())?
+        {
             let (seq, time_ms, kind, version, json): (i64, i64, String, u32, String) = row?;
             let seq = seq.unsigned_abs();
             let unreadable = |source| StoreError::Entry { session: self.id.clone(), seq, source };

@@ -128,6 +128,20 @@ pub fn head_and_tail(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{}\n[… {} bytes omitted …]\n{}", &text[..head], tail - head, &text[tail..]).into()
 }
 
+/// The words of a command's output that are the same each time that it does the same.
+pub fn without_timings(output: &str) -> impl Iterator<Item = &str> {
+    let next_words = output.split_whitespace().skip(1).chain([""]);
+    output.split_whitespace().zip(next_words).filter(|(word, next)| !is_timing(word, next)).map(|(word, _)| word)
+}
+
+/// Such as `0.02s` or `(12 ms)`, which differ each time that a command runs.
+fn is_timing(word: &str, next: &str) -> bool {
+    let [word, next] = [word, next].map(|word| word.trim_matches(|letter: char| !letter.is_ascii_alphanumeric()));
+    let unit = word.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    unit.len() < word.len()
+        && matches!(if unit.is_empty() { next } else { unit }, "ms" | "s" | "sec" | "secs" | "seconds")
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));

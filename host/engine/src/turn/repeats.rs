@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use reeve_types::{Observed, ToolCall};
+use reeve_types::{Observed, ToolCall, text};
 use serde_json::Value;
 
 const WARNED_AT: u32 = 3;
@@ -28,9 +28,7 @@ impl Repeats {
         if observed.commands.is_empty() && observed.followed.is_empty() {
             result.hash(&mut hasher);
         } else {
-            let next_words = result.split_whitespace().skip(1).chain([""]);
-            let words = result.split_whitespace().zip(next_words).filter(|(word, next)| !is_timing(word, next));
-            words.for_each(|(word, _)| word.hash(&mut hasher));
+            text::without_timings(result).for_each(|word| word.hash(&mut hasher));
         }
         self.is_step_new |= self.known.insert(hasher.finish()) || observed.has_waited;
         self.step.push(hasher.finish());
@@ -56,12 +54,4 @@ impl Repeats {
     pub fn is_loop(&self) -> bool {
         self.most >= ENDED_AT
     }
-}
-
-/// Such as `0.02s` or `(12 ms)`, which differ each time that a command runs.
-fn is_timing(word: &str, next: &str) -> bool {
-    let [word, next] = [word, next].map(|word| word.trim_matches(|letter: char| !letter.is_ascii_alphanumeric()));
-    let unit = word.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-    unit.len() < word.len()
-        && matches!(if unit.is_empty() { next } else { unit }, "ms" | "s" | "sec" | "secs" | "seconds")
 }
