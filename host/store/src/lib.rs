@@ -1,6 +1,9 @@
 //! The append-only session log, in SQLite.
 
 mod audit;
+mod copy;
+mod database;
+mod family;
 mod fork;
 mod inbox;
 mod index;
@@ -13,28 +16,39 @@ mod schema;
 mod search;
 mod sessions;
 mod state;
+mod tenancy;
 mod unfinished;
+mod upkeep;
 pub mod words;
 
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::{fs, io};
 
 use reeve_types::{SessionId, UnreadableEntry};
 use rusqlite::{Connection, ErrorCode};
 
 pub use crate::audit::AuditKey;
+pub use crate::copy::examine_copy;
+use crate::database::Database;
+pub use crate::family::Family;
 pub use crate::log::Log;
 pub use crate::memory_index::{IndexRow, MemoryIndex, Shelf};
 pub use crate::presence::Presence;
-pub use crate::reader::{Reader, Stamp};
+pub use crate::reader::{Reader, Record, Stamp};
 pub use crate::search::{Hit, Within};
 pub use crate::sessions::SessionSummary;
 pub use crate::state::{PluginState, Quota};
+pub use crate::tenancy::{LOCKS_FOLDER, RESTORE_MARK, STAGING_FOLDER, SoleUse};
 pub use crate::unfinished::ChangeMark;
+pub use crate::upkeep::Census;
 
-const DATABASE_FILE: &str = "reeve.db";
+pub const DATABASE_FILE: &str = "reeve.db";
+/// SQLite's write-ahead log, which has the latest commits.
+pub const WAL_FILE: &str = "reeve.db-wal";
+const AFTER_DAMAGE: &str = "put a backup in its place with `reeve data restore FILE`, \
+    or move it out of Reeve's home, with any reeve.db-wal, to start afresh";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -42,10 +56,26 @@ pub enum StoreError {
     Io { path: PathBuf, source: io::Error },
     #[error("{}", describe(.0))]
     Database(#[from] rusqlite::Error),
-    #[error("{DATABASE_FILE} was written by a newer Reeve (schema {0}); upgrade, or set REEVE_HOME to another folder")]
-    Newer(u32),
-    #[error("{DATABASE_FILE} is another program's database; move it, or set REEVE_HOME to another folder")]
+    #[error(
+        "{DATABASE_FILE} was written by a newer Reeve (schema {0}); upgrade, go back to a backup with \
+         `reeve data restore FILE`, or set REEVE_HOME to another folder"
+    )]
+    Newer(usize),
+    #[error(
+        "{DATABASE_FILE} is another program's database; move it, put a backup in its place with \
+         `reeve data restore FILE`, or set REEVE_HOME to another folder"
+    )]
     Foreign,
+    #[error("{DATABASE_FILE} is damaged ({0}); {AFTER_DAMAGE}")]
+    Damaged(String),
+    #[error("an upgrade from schema {found} failed, and changed nothing. {}", describe(source))]
+    Migration { found: usize, source: rusqlite::Error },
+    #[error("a backup is being restored into this home; try again when that has ended")]
+    Restoring,
+    #[error("a restore into this home was cut short; {0}")]
+    HalfRestored(String),
+    #[error("another Reeve is using this home; end it (`reeve ps` lists the sessions), and try again")]
+    HomeInUse,
     #[error("session {session} cannot be opened at entry {seq}: {source}")]
     Entry { session: SessionId, seq: u64, source: UnreadableEntry },
     #[error(
@@ -57,21 +87,36 @@ pub enum StoreError {
 }
 
 fn describe(error: &rusqlite::Error) -> String {
-    let advice = match error.sqlite_error_code() {
+    match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            "; check that its disk has room, then resume the session"
+            format!("{DATABASE_FILE}: {error}; check that its disk has room, then resume the session")
         }
-        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => "; move it out of Reeve's home to start afresh",
-        _ => "",
-    };
-    format!("{DATABASE_FILE}: {error}{advice}")
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            StoreError::Damaged(error.to_string()).to_string()
+        }
+        _ => format!("{DATABASE_FILE}: {error}"),
+    }
+}
+
+impl StoreError {
+    /// What went wrong, without the advice for a home's own database.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Io { path, source } => format!("{}: {source}", path.display()),
+            Self::Database(source) | Self::Migration { source, .. } => source.to_string(),
+            Self::Newer(schema) => format!("it was written by a newer Reeve (schema {schema})"),
+            Self::Foreign => "it is another program's".into(),
+            Self::Damaged(fault) => fault.clone(),
+            other => other.to_string(),
+        }
+    }
 }
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
 #[derive(Clone)]
 pub struct Store {
-    connection: Arc<Mutex<Connection>>,
+    database: Arc<Database>,
     /// `None` in memory, where no other process can contend.
     locks: Option<PathBuf>,
 }
@@ -79,38 +124,33 @@ pub struct Store {
 impl Store {
     /// Opens the database in Reeve's home, creating both if need be.
     pub fn open(home: &Path) -> Result<Self> {
-        let (path, locks) = (home.join(DATABASE_FILE), home.join("locks"));
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&locks).map_err(io_error(home))?;
-        // SQLite would let everyone read a new file. Its other files copy this one's mode.
-        match fs::File::options().write(true).create_new(true).mode(0o600).open(&path) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(io_error(&path)(error)),
-            _ => {}
-        }
-        Self::prepare(Connection::open(&path)?, Some(locks))
+        Ok(Self { database: Arc::new(Database::open(home)?), locks: Some(home.join(LOCKS_FOLDER)) })
     }
 
     /// Opens the database if there is one.
     pub fn open_existing(home: &Path) -> Result<Option<Self>> {
-        home.join(DATABASE_FILE).exists().then(|| Self::open(home)).transpose()
+        [DATABASE_FILE, RESTORE_MARK].iter().any(|name| home.join(name).exists()).then(|| Self::open(home)).transpose()
     }
 
     /// A store that leaves nothing behind.
     pub fn in_memory() -> Result<Self> {
-        Self::prepare(Connection::open_in_memory()?, None)
+        Ok(Self { database: Arc::new(Database::in_memory()?), locks: None })
     }
 
     pub fn is_in_memory(&self) -> bool {
         self.locks.is_none()
     }
 
-    fn prepare(mut connection: Connection, locks: Option<PathBuf>) -> Result<Self> {
-        schema::prepare(&mut connection, locks.as_deref())?;
-        Ok(Self { connection: Arc::new(Mutex::new(connection)), locks })
-    }
-
-    /// A panic elsewhere rolls its transaction back, so the connection is still sound.
     fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+        self.database.connection()
+    }
+}
+
+/// SQLite would let everyone read a new file. Its other files copy this one's mode.
+fn create_private(path: &Path) -> Result<()> {
+    match fs::File::options().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(io_error(path)(error)),
+        _ => Ok(()),
     }
 }
 

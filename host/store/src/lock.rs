@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use reeve_types::SessionId;
 
-use crate::{Result, StoreError, io_error};
+use crate::{Result, Store, StoreError, io_error};
 
 /// Whoever only looks holds a lock for a moment, which must not pass for the session being in use.
 const TRIES: u32 = 5;
@@ -50,5 +50,14 @@ impl SessionLock {
 impl Drop for SessionLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
+    }
+}
+
+impl Store {
+    /// The sessions whose lock files were left by a process that died. Taking such a session removes its file.
+    pub fn stale_locks(&self) -> Vec<SessionId> {
+        let files = self.locks.iter().flat_map(fs::read_dir).flatten().flatten();
+        let ids = files.filter_map(|file| file.file_name().to_str()?.parse().ok());
+        ids.filter(|id| !self.is_in_use(id)).collect()
     }
 }

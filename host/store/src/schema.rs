@@ -9,7 +9,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::{Result, StoreError, io_error};
 
 /// "Reev", which tells this database from any other.
-const APPLICATION_ID: u32 = 0x5265_6576;
+const APPLICATION_ID: i32 = 0x5265_6576;
 /// Transactions are short, so a longer wait means that something is stuck.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// Appends touch few pages, and the default cache would add 2 MiB to every long session.
@@ -99,33 +99,68 @@ const MIGRATIONS: [&str; 4] = [
 ",
 ];
 
-pub fn prepare(connection: &mut Connection, locks: Option<&Path>) -> Result<()> {
+/// `home` is that of a database which other processes may be opening too.
+pub fn prepare(connection: &mut Connection, home: Option<&Path>) -> Result<()> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    if version(connection)? < MIGRATIONS.len() {
+    let found = version(connection)?;
+    if found < MIGRATIONS.len() {
         // Changing the journal mode does not wait for other connections, so they take turns.
         let lock = |folder| File::open(folder).and_then(|file| file.lock().map(|()| file)).map_err(io_error(folder));
-        let _turn = locks.map(lock).transpose()?;
-        migrate(connection)?;
+        let _turn = home.map(lock).transpose()?;
+        migrate(connection).map_err(|error| match error {
+            StoreError::Database(source) if found > 0 => StoreError::Migration { found, source },
+            other => other,
+        })?;
     }
     // With WAL, NORMAL survives a crash of Reeve whole, and a power cut minus the last entries.
     let pragmas = format!("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -{CACHE_KIB};");
     Ok(connection.execute_batch(&pragmas)?)
 }
 
+/// Runs `quick_check` or `integrity_check`, unless the database is not this release's to judge.
+pub fn check_pages(connection: &Connection, pragma: &'static str) -> Result<()> {
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    version(connection)?;
+    let verdict: String = connection.query_row(&format!("PRAGMA {pragma}(1)"), [], |row| row.get(0))?;
+    match verdict.lines().last() {
+        Some("ok") => Ok(()),
+        fault => Err(StoreError::Damaged(fault.unwrap_or_default().into())),
+    }
+}
+
+/// That it has all that its version should, and no trigger that would act on what Reeve writes.
+pub fn check_objects(connection: &Connection) -> Result<()> {
+    let objects = |connection: &Connection| -> Result<Vec<(String, String, Option<String>)>> {
+        let mut select =
+            connection.prepare("SELECT type, name, iif(type = 'trigger', sql, NULL) FROM sqlite_schema")?;
+        Ok(select.query_map([], |row| row.try_into())?.collect::<rusqlite::Result<_>>()?)
+    };
+    let model = Connection::open_in_memory()?;
+    model.execute_batch(&MIGRATIONS[..version(connection)?].concat())?;
+    let (expected, found) = (objects(&model)?, objects(connection)?);
+    let missing = expected.iter().find(|object| !found.contains(object));
+    match missing.or_else(|| found.iter().find(|object| object.2.is_some() && !expected.contains(object))) {
+        Some((kind, name, _)) => Err(StoreError::Damaged(format!("the {kind} {name} is not as Reeve makes it"))),
+        None => Ok(()),
+    }
+}
+
 fn version(connection: &Connection) -> Result<usize> {
-    let (application, version, tables): (u32, u32, u32) = connection.query_row(
+    let (application, version, tables): (i32, i32, u32) = connection.query_row(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
          FROM pragma_application_id, pragma_user_version",
         [],
         |row| row.try_into(),
     )?;
-    match version as usize {
-        _ if tables > 0 && application != APPLICATION_ID => Err(StoreError::Foreign),
-        newer if newer > MIGRATIONS.len() => Err(StoreError::Newer(version)),
-        known => Ok(known),
+    let is_blank = (application, version, tables) == (0, 0, 0);
+    match usize::try_from(version).ok().filter(|_| is_blank || application == APPLICATION_ID) {
+        None => Err(StoreError::Foreign),
+        Some(newer) if newer > MIGRATIONS.len() => Err(StoreError::Newer(newer)),
+        Some(known) => Ok(known),
     }
 }
 
+/// All the steps are one transaction.
 fn migrate(connection: &mut Connection) -> Result<()> {
     if version(connection)? == 0 {
         connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;

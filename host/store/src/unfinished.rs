@@ -32,6 +32,10 @@ impl Log {
 }
 
 impl Store {
+    pub(crate) fn has_change_mark(&self, id: &SessionId) -> bool {
+        self.locks.as_ref().is_some_and(|folder| folder.join(format!("{id}{SUFFIX}")).exists())
+    }
+
     /// Takes the workspace's sessions that have a mark and no process. Each mark goes before its lock.
     pub fn unfinished(&self, workspace: &str) -> Vec<(ChangeMark, Log)> {
         let take = |entry: fs::DirEntry| {
