@@ -22,6 +22,7 @@ pub use self::pins::Synced;
 pub use self::report::{NeedReport, PluginReport, Status, Summary};
 pub use self::rig::{Called, Rig, Translated};
 pub use self::source::Fetched;
+pub(super) use self::source::shown;
 use crate::Error;
 use crate::plugins::{self, Stock, Stocked, unloadable};
 

@@ -30,7 +30,7 @@ pub(super) fn is_remote(source: &str) -> bool {
 }
 
 /// Without any password or signature.
-pub(super) fn shown(source: &str) -> String {
+pub(in crate::admin) fn shown(source: &str) -> String {
     match source.split_once("://").filter(|_| is_remote(source) && !source.starts_with(OCI)) {
         Some((scheme, rest)) => {
             let rest = rest.split('?').next().unwrap_or_default();
