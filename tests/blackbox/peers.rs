@@ -7,14 +7,15 @@ use std::sync::LazyLock;
 
 /// In a copy of `tests/peers` that has its packages.
 pub fn peer(path: &str) -> String {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(install);
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| install("peers"));
     FOLDER.join(path).to_str().unwrap().into()
 }
 
-fn install() -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
+/// A copy of this folder of `tests`, with its npm packages.
+pub fn install(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers")).unwrap().flatten() {
+    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)).unwrap().flatten() {
         fs::copy(file.path(), folder.join(file.file_name())).unwrap();
     }
     let (wanted, installed) = (fs::read(folder.join("package.json")).unwrap(), folder.join("installed.json"));
