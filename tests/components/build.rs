@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use reeve_package::build;
 
-const PACKAGES: [&str; 5] = ["meddler", "probe", "rogue-provider", "stray", "warden"];
+const PACKAGES: [&str; 6] = ["meddler", "probe", "rogue-provider", "stray", "warden", "witness"];
 
 fn main() -> build::Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;

@@ -6,6 +6,7 @@ pub const ROGUE_PROVIDER: &str = concat!(env!("OUT_DIR"), "/rogue-provider.wasm"
 pub const STRAY: &str = concat!(env!("OUT_DIR"), "/stray.wasm");
 pub const WARDEN: &str = concat!(env!("OUT_DIR"), "/warden.wasm");
 pub const WASI_PROBE: &str = concat!(env!("OUT_DIR"), "/wasi-probe.wasm");
+pub const WITNESS: &str = concat!(env!("OUT_DIR"), "/witness.wasm");
 
 /// Marks tests of [`WASI_PROBE`] as ignored where it could not be built.
 #[cfg(has_wasip2)]
