@@ -5,6 +5,8 @@ mod approval;
 mod chat;
 mod completion;
 mod config;
+mod data;
+mod dist;
 mod doctor;
 mod elsewhere;
 mod exit;
@@ -26,15 +28,19 @@ mod review;
 mod run;
 mod session;
 mod skills;
+#[cfg(target_env = "gnu")]
+mod static_glibc;
 mod terminal;
 mod threads;
 mod trust;
 mod version;
 mod work;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use reeve_engine::logging::{self, Debugging};
 
 use crate::exit::Exit;
 
@@ -97,19 +103,34 @@ enum Command {
     /// See what has happened, which rules apply, and what the model is sent
     #[command(subcommand)]
     Inspect(inspect::Command),
+    /// Measure, trim, back up and restore what Reeve stores
+    #[command(subcommand)]
+    Data(data::Command),
     /// Check the settings, keys and sandbox, and say how to mend what is wrong
     Doctor(doctor::Arguments),
     /// Print a script that completes Reeve's commands in a shell
     Completion(completion::Arguments),
     /// Print the version
     Version(version::Arguments),
+    #[command(subcommand, hide = true)]
+    Dist(dist::Command),
+}
+
+impl Cli {
+    fn debugging(&self) -> Debugging {
+        match self.command {
+            _ if std::env::var_os("REEVE_DEBUG").is_none_or(|value| value != "1") => Debugging::Off,
+            None | Some(Command::Chat(_)) if std::io::stderr().is_terminal() => Debugging::InFile,
+            _ => Debugging::AlsoOnStderr,
+        }
+    }
 }
 
 fn main() -> ExitCode {
+    #[cfg(target_env = "gnu")]
+    static_glibc::avoid_name_service_modules();
     let cli = Cli::parse();
-    if std::env::var_os("REEVE_DEBUG").is_some_and(|value| value == "1") {
-        output::show_debug_log();
-    }
+    logging::install(cli.debugging());
     let outcome =
         match cli.command.unwrap_or_else(|| Command::Chat(chat::Arguments { prompt: None, flags: cli.chat }.into())) {
             Command::Chat(arguments) => chat::run(*arguments),
@@ -133,10 +154,13 @@ fn main() -> ExitCode {
             Command::Trust(arguments) => trust::run(arguments),
             Command::Policy(arguments) => policy::run(*arguments),
             Command::Inspect(command) => inspect::run(command),
+            Command::Data(command) => data::run(command),
             Command::Doctor(arguments) => doctor::run(&arguments),
             Command::Version(arguments) => version::run(&arguments),
+            Command::Dist(command) => dist::run(command, Cli::command()),
         };
     let exit: Exit = outcome.unwrap_or_else(|fatal| {
+        tracing::error!(exit = fatal.exit as u8, text = fatal.message, "command failed");
         output::error(&fatal.message);
         fatal.exit
     });

@@ -6,9 +6,6 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use reeve_types::text::{for_terminal, spelled_out};
 use serde::Serialize;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
@@ -44,6 +41,10 @@ pub fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String 
 
 /// One line of JSON on stdout.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
+    io::stdout().lock().write_all(json_line(value)?.as_bytes())
+}
+
+pub fn json_line(value: &impl Serialize) -> io::Result<String> {
     let mut line = String::new();
     // JSON lets DEL and the C1 controls through, and some readers split lines at U+2028.
     for character in serde_json::to_string(value)?.chars() {
@@ -54,7 +55,7 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
         }
     }
     line.push('\n');
-    io::stdout().lock().write_all(line.as_bytes())
+    Ok(line)
 }
 
 /// A line on stderr that begins with a coloured label. Progress is not worth failing for.
@@ -77,10 +78,4 @@ pub fn warn_of(event: reeve_engine::Event) {
 
 pub fn error(message: &str) {
     note(BAD, "error: ", message);
-}
-
-/// Reeve's own events only: those of the HTTP libraries can hold a key.
-pub fn show_debug_log() {
-    let own = Targets::new().with_target("reeve", Level::DEBUG);
-    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(io::stderr)).with(own).init();
 }

@@ -54,6 +54,10 @@ impl Home {
         LedgerFile(self.root.join("grants.toml"))
     }
 
+    pub fn logs(&self) -> PathBuf {
+        self.root.join("logs")
+    }
+
     pub fn plugins(&self) -> PathBuf {
         self.root.join("plugins")
     }

@@ -91,6 +91,7 @@ impl Layers {
         let (settings, mut table) = self.parse(&path, &text)?;
         let backend = table.get_mut("sandbox").and_then(|sandbox| sandbox.as_table_mut()?.remove("backend"));
         let mut forbidden = vec![("providers".into(), table.remove("providers")), ("sandbox.backend".into(), backend)];
+        forbidden.push(("logs".into(), table.remove("logs")));
         for (plugin, settings) in table.get_mut("plugins").and_then(Value::as_table_mut).into_iter().flatten() {
             let mut remove = |key| settings.as_table_mut()?.remove(key);
             forbidden.extend(USERS_OWN_KEYS.map(|key| (format!("plugins.{plugin}.{key}"), remove(key))));

@@ -10,6 +10,7 @@ use crate::agents::{AgentSettings, MessageSettings};
 use crate::chat::{ChatSettings, Language};
 use crate::context::ContextSettings;
 use crate::hooks::HookSettings;
+use crate::logs::LogSettings;
 use crate::mcp::McpSettings;
 use crate::memory::MemorySettings;
 use crate::model::settings::ProviderSettings;
@@ -121,6 +122,10 @@ pub const KEYS: &[&str] = &[
     "url",
     "read_only",
     "start_timeout",
+    "logs",
+    "level",
+    "max_bytes",
+    "max_files",
 ];
 
 #[derive(Default, Deserialize)]
@@ -151,6 +156,7 @@ pub struct Settings {
     pub messages: MessageSettings,
     pub hooks: BTreeMap<String, HookSettings>,
     pub mcp: McpSettings,
+    pub logs: LogSettings,
 }
 
 /// A misspelt key here would drop a denial, so it is an error and not a warning.

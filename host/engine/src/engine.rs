@@ -18,7 +18,7 @@ use crate::model::Models;
 use crate::model::providers::Providers;
 use crate::plugins::{self, Roster};
 use crate::project_rules::ProjectRules;
-use crate::{Error, Memories, Options, Session, SessionChoice, Sessions, Tool, own_tools, recovery, sessions};
+use crate::{Error, Memories, Options, Session, SessionChoice, Sessions, Tool, logging, own_tools, recovery, sessions};
 
 /// A turn that begins so soon after the engine opened need not look for plugins again.
 const FRESH_FOR: Duration = Duration::from_secs(1);
@@ -52,6 +52,9 @@ impl Engine {
     /// compiled yet.
     pub fn open(config: Config, options: Options) -> Result<Self, Error> {
         config.home().create();
+        if !options.ephemeral {
+            logging::keep_for(&config);
+        }
         let audit = |error: &Error| audit_if_forbidden(&config, error);
         let authority = authority(&config, &options.permissions).inspect_err(audit)?;
         let loose = options.plugins.iter().map(|file| plugins::read(file)).collect::<Result<Vec<_>, _>>()?;
@@ -184,6 +187,7 @@ impl Engine {
         let Shared { config, audit_store, recorder, roster, .. } = &*self.0;
         let auditor = Auditor::new(config, audit_store.clone(), session);
         let wire = Wire::new(config, auditor, session.map_or("none", SessionId::as_str), recorder.clone());
+        logging::mask_keys_of(&wire);
         self.0.providers(lock(roster).0.clone(), wire)
     }
 }

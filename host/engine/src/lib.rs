@@ -25,6 +25,8 @@ mod engine;
 mod error;
 mod handle;
 mod hooks;
+#[doc(hidden)]
+pub mod logging;
 mod mcp;
 mod memory;
 mod model;
@@ -44,6 +46,7 @@ mod sessions;
 mod skills;
 mod spending;
 mod steering;
+mod stopwatch;
 mod tool_info;
 mod toolbox;
 mod transcript;

@@ -7,6 +7,7 @@ use reeve_config::Config;
 use reeve_gate::{History, Verifier, Wire, lock};
 use reeve_store::{Log, SessionSummary};
 use reeve_types::{Entry, Failure, FailureKind, SessionId, text};
+use tracing::Instrument;
 
 use crate::admin::Totals;
 use crate::agents::Delegation;
@@ -25,7 +26,7 @@ use crate::rulebook::Rulebook;
 use crate::sessions::TITLE_CHARACTERS;
 use crate::skills::{self, Guidance};
 use crate::toolbox::{Toolbox, plugin_tools};
-use crate::{Error, Turn, Undone, Verify, own_tools};
+use crate::{Error, Turn, Undone, Verify, logging, own_tools};
 
 /// All of it goes with every request.
 const MAX_CONTEXT_BYTES: usize = 256 << 10;
@@ -178,8 +179,10 @@ impl Session {
     /// Runs the `session_end` hooks and ends the MCP servers in good order, which dropping it does not.
     /// Gives what the user should hear of.
     pub async fn close(mut self) -> Vec<String> {
-        let warnings = self.run_end_hooks().await;
+        let span = tracing::error_span!("close", session = %self.id());
+        let warnings = self.run_end_hooks().instrument(span.clone()).await;
         self.stop_servers().await;
+        span.in_scope(|| warnings.iter().for_each(|text| logging::note_warning(text)));
         warnings
     }
 

@@ -133,6 +133,8 @@ impl ToolSource for PluginTools {
 }
 
 fn faulted(call: &ToolCall, fault: &Fault) -> ToolOutput {
+    // What follows a colon may be the plugin's last words, about what it was working on.
+    tracing::error!(call = call.id, tool = call.name, cause = fault.to_string().split(':').next(), "plugin failed");
     ToolOutput::error(format!(
         "{} was stopped: {fault}. Try other arguments or a smaller job, or do this another way.",
         call.name

@@ -6,6 +6,7 @@ use std::time::Duration;
 use reeve_gate::{AgentNews, Assignment, Crew, lock};
 use reeve_policy::Holder;
 use reeve_types::{Agent, AgentStatus, BoxFuture, Commission, Entry, Event, Report, Reporter, text};
+use tracing::Instrument;
 
 use super::child::Plan;
 use super::{Member, Team};
@@ -156,7 +157,7 @@ impl Team {
         self.pass_up(Event::Agent(agent.clone()));
 
         let (team, number) = (self.clone(), agent.number);
-        let work = tokio::spawn(async move {
+        let work = async move {
             let mut reports = Vec::new();
             loop {
                 let (status, report) = team.work(&mut session, &agent, turn, &stop).await;
@@ -172,8 +173,8 @@ impl Team {
                 }
                 turn = team.parent.turn(late.join("\n\n"), &steering);
             }
-        });
-        let team = self.clone();
+        };
+        let (work, team) = (tokio::spawn(work.in_current_span()), self.clone());
         tokio::spawn(async move {
             if work.await.is_err() {
                 team.conclude(lock(&team.members), number, AgentStatus::Failed, "[It failed inside Reeve.]".into());

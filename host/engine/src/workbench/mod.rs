@@ -13,6 +13,7 @@ use reeve_types::{Activity, BoxFuture, Event, Report, Reporter, SessionId, ToolC
 use serde_json::{Map, Value};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use self::journal::Journal;
 use crate::briefing::Briefer;
@@ -20,7 +21,7 @@ use crate::engine::Shared;
 use crate::hooks::Hooks;
 use crate::skills::{self, Guidance};
 use crate::toolbox::Toolbox;
-use crate::{Engine, Error, ToolInfo, picture, sessions};
+use crate::{Engine, Error, ToolInfo, logging, picture, sessions};
 
 /// A call that only reads takes one place, and any other call all of them.
 const PLACES: u32 = 8;
@@ -150,9 +151,12 @@ impl Workbench {
             return refusal("The call was cancelled before it began.");
         };
         let turn = self.journal.begin(!tool.is_parallel)?;
+        let (span, id) = (tracing::error_span!("call", session = %self.id()), call.id.clone());
+        span.in_scope(|| logging::note_call(&id, name, &call.arguments));
         // Erased, since the caller's future would otherwise nest more deeply than the compiler allows.
-        let calling: BoxFuture<_> =
-            Box::pin(toolbox.call(call.clone(), self.reporter(call.id, on_event.clone()), stop));
+        let calling: BoxFuture<_> = Box::pin(
+            toolbox.call(call.clone(), self.reporter(call.id, on_event.clone()), stop).instrument(span.clone()),
+        );
         let (call, output) = calling.await;
         // The caller's model is about to see what was read.
         self.gate.note_request();
@@ -167,8 +171,12 @@ impl Workbench {
             self.wire.auditor.warn(error.to_string());
         }
 
-        observed.denials.into_iter().for_each(|denial| on_event(Event::Denied(denial)));
-        self.take_warnings().into_iter().for_each(|message| on_event(Event::warning(message)));
+        let denials = observed.denials.into_iter().map(Event::Denied);
+        for event in denials.chain(self.take_warnings().into_iter().map(Event::warning)) {
+            span.in_scope(|| logging::note(&event));
+            on_event(event);
+        }
+        span.in_scope(|| logging::note_result(&id, name, is_error, &text));
         let configured = self.engine.config.tools().max_output_bytes.map(|bytes| bytes.0);
         let most = configured.unwrap_or(tool.output_bytes.unwrap_or(usize::MAX).min(DEFAULT_RESULT_BYTES));
         let images =

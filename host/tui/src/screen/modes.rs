@@ -27,6 +27,7 @@ impl Modes {
         std::panic::set_hook(Box::new(move |panic| {
             // The engine outlives a panic in one call, and so does the screen.
             if std::thread::current().id() != own_thread && IS_ON.load(Ordering::Relaxed) {
+                reeve_engine::logging::note_panic(panic);
                 let message = panic.to_string();
                 return post.then(move |chat| chat.transcript.error(&message));
             }
