@@ -1,7 +1,9 @@
 //! `reeve doctor`.
 
+use std::path::{Path, PathBuf};
+
 use reeve_engine::Overrides;
-use reeve_engine::admin::{self, Check, Health, SandboxReport};
+use reeve_engine::admin::{self, Check, Health, SandboxReport, support};
 use serde_json::json;
 
 use crate::exit::{Exit, Fatal, after_printing};
@@ -16,6 +18,9 @@ pub struct Arguments {
     /// Also ask each model's server whether it takes the key
     #[arg(long)]
     online: bool,
+    /// Write a support archive (.tar.gz) with the findings, the settings and the logs, and no key or conversation
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,6 +31,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
     let mut overrides = Overrides::default();
     overrides.model.clone_from(&arguments.model);
+    if let Some(file) = &arguments.export {
+        return export(file, arguments, overrides);
+    }
     let config = arguments.sources.read(overrides)?;
     // Whatever keeps the sandbox from being examined shows among the checks.
     let sandbox = config.as_ref().ok().and_then(|config| admin::examine_sandbox(config).ok());
@@ -42,6 +50,19 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
     let is_well =
         sandbox.is_some_and(|sandbox| sandbox.ok) && checks.iter().all(|check| check.status != Health::Failed);
     Ok(if is_well { Exit::Done } else { Exit::Failed })
+}
+
+/// It succeeds whatever the checks find, as that is what the archive is for.
+fn export(file: &Path, arguments: &Arguments, overrides: Overrides) -> Result<Exit, Fatal> {
+    let (workspace, overrides) = arguments.sources.resolve(overrides)?;
+    let members = support::export(file, &workspace, &overrides, arguments.online)?;
+    after_printing(if arguments.json {
+        output::json(&json!({"path": file.to_string_lossy(), "members": members}))
+    } else {
+        let list = output::table(members.iter().map(|member| [format!("  {}", member.name), member.holds.into()]));
+        output::text(&format!("Wrote {}:\n{list}{}", file.display(), support::CAUTION))
+    })
+    .map(|()| Exit::Done)
 }
 
 fn line(Check { name, status, detail }: &Check) -> String {

@@ -75,7 +75,7 @@ pub struct Variables {
 impl Config {
     #[doc(hidden)]
     pub fn variables(&self) -> Variables {
-        let from_file = self.environment.iter().filter(|(name, _)| std::env::var_os(name).is_none());
+        let from_file = self.environment.iter().filter(|(name, _)| environment::is_from_file(name));
         Variables {
             keys: self.keys(),
             key_names: self.key_variables().map(String::from).collect(),
@@ -194,7 +194,7 @@ pub(crate) fn bearer_token(value: &str) -> Option<&str> {
         .filter(|token| token.len() >= MIN_TOKEN_BYTES && !token.starts_with('$'))
 }
 
-fn is_token(word: &str) -> bool {
+pub(crate) fn is_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_BYTES && !word.contains('/') && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
 }
 

@@ -50,10 +50,13 @@ impl Config {
     /// All settings, or those at or below `key`. A list that adds up is given once for each source.
     #[doc(hidden)]
     pub fn values(&self, key: Option<&str>) -> Result<Vec<Setting>, ConfigError> {
-        let wanted = key.map(parse_key).transpose()?.unwrap_or_default();
+        Ok(self.values_shown_by(&key.map(parse_key).transpose()?.unwrap_or_default(), masked))
+    }
+
+    pub(crate) fn values_shown_by(&self, wanted: &[String], show: fn(&[&str], &Value) -> Value) -> Vec<Setting> {
         let mut unset: Vec<(String, Table)> = vec![("default".into(), DEFAULTS.parse().unwrap_or_default())];
         // The presets would swamp a list of everything.
-        if let [section, name, ..] = &wanted[..]
+        if let [section, name, ..] = wanted
             && section == "providers"
         {
             let nest = |table: Table| {
@@ -68,17 +71,16 @@ impl Config {
             for name in servers.filter(|_| !is_amendment(source)).into_iter().flat_map(Table::keys) {
                 settings.retain(|earlier| !earlier.key.starts_with(&format!("mcp.servers.{name}.")));
             }
-            for (path, value) in
-                leaves(layer).into_iter().filter(|(path, _)| path.iter().take(wanted.len()).eq(&wanted))
+            for (path, value) in leaves(layer).into_iter().filter(|(path, _)| path.iter().take(wanted.len()).eq(wanted))
             {
                 let key = path.iter().map(|name| toml_edit::Key::new(*name).to_string()).collect::<Vec<_>>().join(".");
                 if !(value.is_array() && matches!(path[0], "rules" | "folders" | "sandbox")) {
                     settings.retain(|earlier| earlier.key != key);
                 }
-                settings.push(Setting { key, value: masked(&path, value), source: source.clone() });
+                settings.push(Setting { key, value: show(&path, value), source: source.clone() });
             }
         }
         settings.sort_by(|left, right| left.key.cmp(&right.key));
-        Ok(settings)
+        settings
     }
 }

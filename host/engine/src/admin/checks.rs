@@ -141,7 +141,7 @@ fn git() -> Result<String, String> {
 }
 
 fn database(home: &Path) -> Result<String, String> {
-    Store::open(home).map(|_| "opens".into()).map_err(|error| error.to_string())
+    Store::open(home).and_then(|store| store.check()).map(|()| "sound".into()).map_err(|error| error.to_string())
 }
 
 fn privacy(home: &Path) -> Result<String, String> {
