@@ -1,15 +1,24 @@
 //! What a model is told of being a sub-agent, or of the roles that it can give one.
 
+use reeve_config::Config;
 use reeve_types::{AgentKind, Section, Segment};
 
 use crate::Session;
-use crate::toolbox::Role;
+use crate::toolbox::{Role, Toolbox};
 
 const PROMPT: &str = "You are a sub-agent. Your messages come from another agent, which works for the user, and it gets \
     nothing but your final answer. So make that a complete report: findings with path:line, what you changed, and what \
     is left. Do the task yourself, and do not go beyond it.";
 /// The sections that hold nothing read from a file.
 const BARE: [&str; 3] = ["environment", "authority", "tools"];
+
+pub fn roles(config: &Config, toolbox: &Toolbox) -> Option<Section> {
+    let roles = &config.agents().roles;
+    let tool = &toolbox.with_role(Role::Agent).filter(|_| !roles.is_empty())?.spec.name;
+    let lines: String = roles.iter().map(|(name, role)| format!("{name}: {}\n", role.description)).collect();
+    let text = format!("<roles>\nRoles that you can give a sub-agent, with `{tool}`:\n{lines}</roles>");
+    Some(Section::new("agent_roles", text))
+}
 
 impl Session {
     /// With what the host reads for a model unasked.
@@ -19,12 +28,7 @@ impl Session {
 
     pub(crate) fn brief_on_agents(&self, segment: &mut Segment) {
         let roles = &self.engine.config.agents().roles;
-        if let Some(tool) = self.toolbox.with_role(Role::Agent).filter(|_| !roles.is_empty()) {
-            let lines: String = roles.iter().map(|(name, role)| format!("{name}: {}\n", role.description)).collect();
-            let text =
-                format!("<roles>\nRoles that you can give a sub-agent, with `{}`:\n{lines}</roles>", tool.spec.name);
-            segment.context.push(Section::new("agent_roles", text));
-        }
+        segment.context.extend(self::roles(&self.engine.config, &self.toolbox));
         let Some(delegation) = &self.delegation else { return };
         let limit = match delegation.commission.kind {
             AgentKind::Worker => " Others may be changing other files as you work.",

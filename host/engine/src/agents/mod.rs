@@ -15,6 +15,7 @@ use reeve_types::{Agent, AgentStatus, Entry, Event};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
+pub use self::briefing::roles;
 pub use self::child::Delegation;
 use self::child::Parent;
 use crate::spending::Budget;

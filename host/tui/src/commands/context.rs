@@ -61,7 +61,12 @@ pub fn context(chat: &mut Chat, _: &str) -> Outcome {
         ]
     };
     let rows = |part: &Part| {
-        let files = part.files.iter().map(|file| row(format!("  {}", one_line(&file.name, NAME_CHARACTERS)), file));
+        // All the rest would not fit a screen.
+        let files = part
+            .parts
+            .iter()
+            .filter(|_| part.name == "rules")
+            .map(|file| row(format!("  {}", one_line(&file.name, NAME_CHARACTERS)), file));
         Vec::from_iter([row(worded(&PARTS, part).unwrap_or(part.name.clone()), part)].into_iter().chain(files))
     };
     let used = words::count(manifest.tokens);
@@ -74,7 +79,10 @@ pub fn context(chat: &mut Chat, _: &str) -> Outcome {
     let advice = all().filter_map(|part| {
         part.advice.map(|advice| Item::words(worded(&ADVICE, part).unwrap_or(advice.into()), NOTABLE))
     });
-    let items = [Item::columns([PLAIN, DIM, DIM, NOTABLE], all().flat_map(rows)), Item::words(outlook, PLAIN)];
+    let items = [
+        Item::columns([PLAIN, DIM, DIM, NOTABLE], all().filter(|part| part.tokens > 0).flat_map(rows)),
+        Item::words(outlook, PLAIN),
+    ];
     chat.transcript.answer(items.into_iter().chain(advice).collect());
     received.into_iter().for_each(|event| chat.handle(Message::Event(event)));
     Ok(())
