@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::net::TcpStream;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -21,6 +22,9 @@ pub struct Reply {
     input_tokens: Option<usize>,
     ending: Ending,
     valve: Option<Valve>,
+    /// Before each chunk.
+    pause: Duration,
+    has_head: bool,
 }
 
 /// Holds a reply's chunks back until they are let through.
@@ -48,6 +52,7 @@ enum Ending {
     Complete,
     Stall,
     HangUp,
+    Repeat,
 }
 
 impl Reply {
@@ -120,6 +125,11 @@ impl Reply {
         Self::raw(status, [json!({"error": {"message": message}}).to_string()])
     }
 
+    /// Not even a status line.
+    pub fn nothing() -> Self {
+        Self { has_head: false, ..Self::raw(200, [""]) }
+    }
+
     pub fn raw(status: u16, chunks: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Self {
         Self {
             status,
@@ -129,6 +139,8 @@ impl Reply {
             input_tokens: None,
             ending: Ending::Complete,
             valve: None,
+            pause: Duration::ZERO,
+            has_head: true,
         }
     }
 
@@ -159,6 +171,16 @@ impl Reply {
         Self { ending: Ending::HangUp, ..self }
     }
 
+    /// Sends its last chunk again and again, until the client closes the connection.
+    pub fn then_repeat(self) -> Self {
+        Self { ending: Ending::Repeat, ..self }
+    }
+
+    /// Waits so long before each chunk.
+    pub fn paced(self, pause: Duration) -> Self {
+        Self { pause, ..self }
+    }
+
     /// Says whether the connection can serve another request.
     pub(crate) fn send(&self, mut stream: &TcpStream) -> io::Result<bool> {
         let kind = if self.status == 200 { "text/event-stream" } else { "application/json" };
@@ -168,13 +190,20 @@ impl Reply {
             write!(bytes, "{name}: {value}\r\n")?;
         }
         bytes.extend(b"\r\n");
-        for (index, chunk) in self.chunks.iter().filter(|chunk| !chunk.is_empty()).enumerate() {
-            if let Some(valve) = &self.valve {
+        if !self.has_head {
+            bytes.clear();
+        }
+        let repeated = self.chunks.last().filter(|_| self.ending == Ending::Repeat);
+        let chunks = self.chunks.iter().filter(|chunk| !chunk.is_empty()).chain(repeated.into_iter().cycle());
+        for (index, chunk) in chunks.enumerate() {
+            if self.valve.is_some() || repeated.is_some() || !self.pause.is_zero() {
                 stream.write_all(&std::mem::take(&mut bytes))?;
-                valve.wait_for(index);
+                self.valve.iter().for_each(|valve| valve.wait_for(index));
+                std::thread::sleep(self.pause);
             }
             write!(bytes, "{:x}\r\n", chunk.len())?;
-            bytes.extend(chunk.iter().chain(b"\r\n"));
+            bytes.extend_from_slice(chunk);
+            bytes.extend(b"\r\n");
         }
         if self.ending == Ending::Complete {
             bytes.extend(b"0\r\n\r\n");

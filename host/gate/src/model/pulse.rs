@@ -19,7 +19,7 @@ impl Pulse {
 
     pub fn note(&mut self, chunk: &[u8]) {
         let characters = (chunk.len() <= MAX_KEEP_ALIVE_BYTES)
-            .then(|| chunk.iter().filter(|byte| !byte.is_ascii_digit()).fold(0, |set, byte| set | 1 << (byte % 128)));
+            .then(|| chunk.iter().filter(|byte| !byte.is_ascii_digit()).fold(0, |set, byte| set | (1 << (byte % 128))));
         if characters != Some(self.characters) {
             *self = Self { characters: characters.unwrap_or_default(), last_news: Instant::now() };
         }
