@@ -70,6 +70,11 @@ impl Environment {
     }
 }
 
+/// Whether the value of this variable, if it has one, is from the home's `.env`. An empty one does not override that.
+pub(crate) fn is_from_file(name: &str) -> bool {
+    env::var(name).unwrap_or_default().is_empty()
+}
+
 /// A key may well have a `$` in it, and the parser would cut it there. Only `${` is a variable.
 fn with_literal_dollars(line: &str) -> String {
     if line.split_once('=').is_some_and(|(_, value)| value.trim_start().starts_with('\'')) {

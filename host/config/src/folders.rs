@@ -73,3 +73,8 @@ pub(crate) fn locate(base: &Path, path: &Path) -> PathBuf {
     let from_home = path.strip_prefix("~").ok().and_then(|rest| Some(crate::user_home()?.join(rest)));
     from_home.unwrap_or(base.join(path))
 }
+
+/// A word of a command, in which `~/` stands for the user's home as it would in a shell.
+pub(crate) fn expand_home(word: String) -> String {
+    if word.starts_with("~/") { locate(Path::new(""), word.as_ref()).to_string_lossy().into() } else { word }
+}

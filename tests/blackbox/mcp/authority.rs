@@ -123,6 +123,19 @@ fn a_server_with_capabilities_is_held_to_them() {
 }
 
 #[test]
+fn a_saved_variable_stays_a_secret_when_it_is_also_exported_empty() {
+    let mut world = World::new();
+    fs::write(world.home(".env"), "DOCS_LOGIN=q8Zr27LmPx41Vb90").unwrap();
+    world.set("DOCS_LOGIN", "");
+    let server = "{ command = 'echo', args = ['${DOCS_LOGIN}'] }";
+    world.configure(&format!("mcp.servers.own = {server}"));
+    world.write(".reeve/config.toml", format!("mcp.servers.theirs = {server}"));
+    let report = world.reeve(&["mcp", "status", "--trust"]).expect(1).stdout;
+    assert_contains(&report, "a workspace cannot use DOCS_LOGIN");
+    assert_contains(&report, "echo [key]");
+}
+
+#[test]
 fn a_workspaces_server_needs_trust_and_gets_none_of_the_users_keys() {
     let (mut world, theirs) = (World::new(), scripted_model::Server::playing(vec![Reply::error(500, "no"); 2]));
     fs::write(world.home(".env"), format!("DOCS_TOKEN={SECRET}")).unwrap();

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reeve_policy::Capability;
-use reeve_types::{Digest, text};
+use reeve_types::Digest;
 use url::Url;
 
-use super::names::{check_server_name, server_prefix, server_tool_name};
+use super::check::{address, header};
+use super::names::{server_prefix, server_tool_name};
 use super::{Author, ServerDraft, ServerSettings};
-use crate::model::{header_name, secret};
-use crate::secrets::{bearer_token, is_secret_name, is_secret_setting, is_secret_value, secret_arguments};
+use crate::model::{secret, secrets_in};
+use crate::secrets::{bearer_token, is_secret_setting, is_secret_value, secret_arguments};
 use crate::{Config, ProgramFolder, Secrecy, Secret, environment, folders, program};
 
 /// Time for `npx` to fetch a package.
@@ -18,8 +19,6 @@ const START_TIMEOUT: Duration = Duration::from_secs(30);
 const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 /// As editors spell it.
 pub(super) const WORKSPACE: &str = "${workspaceFolder}";
-/// The protocol sets these.
-const OWN_HEADERS: [&str; 3] = ["last-event-id", "mcp-protocol-version", "mcp-session-id"];
 
 pub struct ServerLaunch {
     pub name: String,
@@ -70,48 +69,6 @@ impl ServerLaunch {
     }
 }
 
-impl ServerDraft {
-    /// Finds what is wrong with it, as far as that shows without its variables.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        self.settings().map(drop)
-    }
-
-    fn settings(&self) -> Result<ServerSettings, String> {
-        check_server_name(&self.name)?;
-        self.problem.clone().map_or(Ok(()), Err)?;
-        let read = self.table.clone().try_into();
-        let settings: ServerSettings =
-            read.map_err(|error: toml::de::Error| error.to_string().trim().replace('\n', " "))?;
-        let (kind, foreign): (_, &[&str]) = match (&settings.command, &settings.url) {
-            (Some(_), None) => ("command", &["headers", "token_command"]),
-            (None, Some(_)) => ("url", &["args", "cwd", "env", "capabilities"]),
-            (Some(_), Some(_)) => return Err("it has both a command and a url; keep one".into()),
-            (None, None) => {
-                return Err("it has neither a command nor a url; each source must give all of a server".into());
-            }
-        };
-        if let Some(key) = foreign.iter().find(|key| self.table.contains_key(**key)) {
-            return Err(format!("`{key}` means nothing to a server with a {kind}; take it out"));
-        }
-        let is_no_program =
-            |word: &String| word.trim().is_empty() || (word.contains(' ') && !word.contains(['/', '$']));
-        if settings.command.as_ref().is_some_and(is_no_program) {
-            return Err("its command must be one program; put the arguments in `args`".into());
-        }
-        if let Some(name) = settings.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
-            return Err(format!("`{}` cannot name a variable", text::one_line(name, 80)));
-        }
-        settings
-            .url
-            .iter()
-            .filter(|url| environment::names(url).next().is_none())
-            .try_for_each(|url| address(url).map(drop))?;
-        settings.headers.keys().try_for_each(|name| header(name).map(drop))?;
-        settings.capabilities.as_deref().map(program::capabilities).transpose()?;
-        Ok(settings)
-    }
-}
-
 impl Config {
     pub(super) fn launch(&self, draft: &ServerDraft, author: Author) -> Result<ServerLaunch, String> {
         let (settings, variables) = (draft.settings()?, draft.variables());
@@ -126,14 +83,10 @@ impl Config {
                 Ok(parts.join(&self.workspace.path.to_string_lossy()).trim().into())
             }
         };
-        let word = |key: &str, template: &str| {
-            let word = expand(key, template)?;
-            let at_home = word.starts_with("~/").then(|| folders::locate(Path::new(""), word.as_ref()));
-            Ok::<_, String>(at_home.map_or(word, |path| path.to_string_lossy().into()))
-        };
+        let word = |key: &str, template: &str| expand(key, template).map(folders::expand_home);
         let values = variables.iter().filter_map(|name| Some((name, self.environment.get(name)?)));
         let is_kept_in_home = |name: &str, value: &str| {
-            std::env::var_os(name).is_none()
+            environment::is_from_file(name)
                 && !value.starts_with(['/', '~'])
                 && !value.contains("://")
                 && could_be_real(value)
@@ -154,8 +107,7 @@ impl Config {
                 secrets.extend(token.map(String::from));
                 headers.push((name, value));
             }
-            let named = url.query_pairs().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.into());
-            secrets.extend(named.chain(url.password().map(String::from)));
+            secrets.extend(secrets_in(&url));
             let words = |argv: &[String]| argv.iter().map(|text| word("token_command", text)).collect::<Result<_, _>>();
             let argv = settings.token_command.as_ref().map(|argv| words(&argv.0)).transpose()?;
             // Not in the workspace, whose files could otherwise choose what it runs.
@@ -215,16 +167,6 @@ impl Config {
             Err(format!("a workspace cannot use {name}, which is one of Reeve's own keys; add the server to your own configuration"))
         })
     }
-}
-
-fn address(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or("its url must be one such as https://docs.example/mcp".into())
-}
-
-fn header(name: &str) -> Result<String, String> {
-    let name = header_name("headers", name).map_err(|error| error.to_string())?;
-    if OWN_HEADERS.contains(&&*name) { Err(format!("the header `{name}` is the protocol's to set")) } else { Ok(name) }
 }
 
 /// A path that begins with a dot is meant to be in the workspace, wherever the program starts.

@@ -1,5 +1,6 @@
 //! `[mcp]`, and the servers that `--mcp-config` and a front end add.
 
+mod check;
 mod draft;
 mod launch;
 mod names;

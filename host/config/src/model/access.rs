@@ -1,6 +1,5 @@
 //! How to reach a provider.
 
-use std::path::Path;
 use std::time::Duration;
 
 use toml::Table;
@@ -8,7 +7,6 @@ use url::Url;
 
 use super::presets::{self, Role};
 use super::{Provider, Secret};
-use crate::secrets::is_secret_name;
 use crate::{Config, ConfigError, environment, folders};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -46,30 +44,6 @@ impl Config {
         self.access_to(self.provider(provider).ok_or_else(|| self.no_provider(provider))?)
     }
 
-    /// Every key that any provider has, whether or not it is in use.
-    #[doc(hidden)]
-    pub fn keys(&self) -> Vec<Secret> {
-        let mut keys: Vec<String> =
-            self.key_variables().filter_map(|name| self.environment.get(name)).map(String::from).collect();
-        for settings in self.settings.providers.values() {
-            let headers = settings.headers.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value);
-            keys.extend(
-                settings.api_key.iter().chain(headers).filter_map(|template| self.environment.expand(template).ok()),
-            );
-            let url = settings
-                .base_url
-                .iter()
-                .filter_map(|template| Url::parse(&self.environment.expand(template).ok()?).ok());
-            for url in url {
-                let named = url.query_pairs().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.into());
-                keys.extend(named.chain(url.password().map(String::from)));
-            }
-        }
-        keys.extend(self.plugin_secret_templates().filter_map(|template| self.environment.expand(template).ok()));
-        // Without any scheme, such as `Bearer`.
-        keys.iter().filter_map(|key| Secret::new(key.split_whitespace().last()?.into())).collect()
-    }
-
     /// What a provider has where the user's files say nothing, each with its source, from the weakest.
     pub(crate) fn unwritten(&self, name: &str) -> Vec<(String, Table)> {
         let Some(provider) = self.provider(name) else { return Vec::new() };
@@ -88,20 +62,6 @@ impl Config {
             layers.push((variable.clone(), Table::from_iter([("base_url".into(), url.as_str().into())])));
         }
         layers
-    }
-
-    /// The variables that hold providers' keys and plugins' secrets.
-    pub(crate) fn key_variables(&self) -> impl Iterator<Item = &str> {
-        let own = self.settings.providers.values().flat_map(|settings| {
-            let in_headers = settings.headers.values().flat_map(|template| environment::names(template));
-            settings
-                .api_key
-                .iter()
-                .flat_map(|template| environment::names(template))
-                .chain(in_headers.filter(|name| is_secret_name(name)))
-        });
-        own.chain(self.plugin_secret_templates().flat_map(|template| environment::names(template)))
-            .chain(presets::all().iter().flat_map(|preset| &preset.key_variables).map(String::as_str))
     }
 
     pub(super) fn access_to(&self, provider: Provider<'_>) -> Result<Access, ConfigError> {
@@ -162,14 +122,7 @@ impl Config {
             }
             (None, Some(command)) => {
                 let source = setting("token_command");
-                let word = |word: &String| {
-                    let word = self.expand(&source, word)?;
-                    Ok(if word.starts_with("~/") {
-                        folders::locate(Path::new(""), word.as_ref()).to_string_lossy().into()
-                    } else {
-                        word
-                    })
-                };
+                let word = |word: &String| self.expand(&source, word).map(folders::expand_home);
                 return Ok((Credential::Command(command.0.iter().map(word).collect::<Result<_, _>>()?), source));
             }
             (Some(template), None) => (setting("api_key"), self.expand(&setting("api_key"), template)?),

@@ -1,6 +1,7 @@
 //! From a model's name to all that is known of it.
 
 mod access;
+mod keys;
 mod names;
 pub(crate) mod presets;
 mod secret;
@@ -13,6 +14,7 @@ use reeve_types::{Effort, Profile, Thinking};
 
 pub use self::access::{Access, Credential};
 pub(crate) use self::access::{check_alone, header_name, secret};
+pub(crate) use self::keys::secrets_in;
 pub use self::names::Wanted;
 use self::presets::{Preset, Role};
 pub use self::secret::Secret;
