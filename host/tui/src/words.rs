@@ -71,7 +71,7 @@ pub fn duration(time: std::time::Duration) -> String {
 }
 
 /// With `~` for the home folder.
-pub fn from_home(path: &std::path::Path) -> String {
+pub fn with_tilde(path: &std::path::Path) -> String {
     let below =
         std::env::home_dir().filter(|home| home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok());
     below.map_or(path.into(), |below| std::path::Path::new("~").join(below)).display().to_string()

@@ -3,11 +3,26 @@
 use std::collections::BTreeMap;
 
 use reeve_policy::Capability;
+use serde::{Deserialize, Serialize};
 
-use super::{Manifest, SuggestedServer, check_name};
+use super::{Manifest, check_name};
 
 /// More than these are more than anybody reads before trusting them.
 const MAX_SUGGESTIONS: usize = 20;
+
+/// It has a command or a URL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SuggestedServer {
+    pub description: String,
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    /// With these it runs in the sandbox.
+    pub capabilities: Option<Vec<String>>,
+}
 
 impl Manifest {
     pub fn suggests(&self) -> bool {

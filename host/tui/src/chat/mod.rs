@@ -13,6 +13,7 @@ mod orders;
 mod plan;
 mod recap;
 mod sessions;
+mod shell;
 mod status;
 mod tasks;
 mod turns;

@@ -113,7 +113,7 @@ impl Chat {
     pub(super) fn greet(&mut self) {
         if self.manner != (Manner::Lines { is_attended: false }) {
             let name = [span("Reeve ", STRONG.patch(ACCENT)), span(env!("CARGO_PKG_VERSION"), DIM)];
-            let place = span(format!("  {}", words::from_home(self.controls.workspace())), DIM);
+            let place = span(format!("  {}", words::with_tilde(self.controls.workspace())), DIM);
             let mut banner = vec![Item::new([&name[..], &[place]].concat(), Wrap::Words)];
             banner.extend(self.has_screen().then(|| Item::words(t!("session.tips"), DIM)));
             self.transcript.add(Kind::Notice, [banner, Vec::new()]);

@@ -111,7 +111,7 @@ fn overview(chat: &mut Chat, (all, places): (Vec<Memory>, Option<[std::path::Pat
     let mut items = vec![if all.is_empty() { Item::words(t!("memory.none"), PLAIN) } else { table(&all) }];
     let more = all.len().saturating_sub(MOST_LISTED);
     items.extend((more > 0).then(|| Item::words(t!("memory.more", n = more), DIM)));
-    let places = places.map(|places| places.map(|place| words::from_home(&place)));
+    let places = places.map(|places| places.map(|place| words::with_tilde(&place)));
     items.extend(places.map(|[user, project]| Item::words(t!("memory.places", user = user, project = project), DIM)));
     chat.transcript.answer(items);
     Ok(())
@@ -124,7 +124,7 @@ fn show(chat: &mut Chat, entry: &Memory) -> Outcome {
         ("memory.kind", entry.kind.as_str().into()),
         ("memory.applies_when", entry.applies_when.join(", ")),
         ("memory.updated", entry.updated.map(words::moment).unwrap_or_default()),
-        ("memory.file", entry.file.as_deref().map(words::from_home).unwrap_or_default()),
+        ("memory.file", entry.file.as_deref().map(words::with_tilde).unwrap_or_default()),
     ];
     facts(chat, rows).map(|()| chat.transcript.say(&entry.body))
 }

@@ -10,14 +10,11 @@ use crate::picker::{Choice, Picker};
 use crate::text::{Item, Wrap, span};
 use crate::words::t;
 
-/// A plugin must not be able to push its needs off the screen with words.
-const QUOTED_CHARACTERS: usize = 200;
-
 pub fn tools(chat: &mut Chat, _: &str) -> Outcome {
     let tools = chat.idle_session()?.tools().map_err(told)?;
     let rows = tools.into_iter().map(|tool| {
         let purpose = tool.description.split_inclusive(". ").next().unwrap_or_default();
-        let purpose = match one_line(purpose, QUOTED_CHARACTERS) {
+        let purpose = match one_line(purpose, PluginReport::QUOTED_CHARACTERS) {
             _ if !tool.is_offered => t!("plugins.not_offered"),
             purpose if tool.is_deferred => t!("plugins.deferred", purpose = purpose),
             purpose => purpose,
@@ -126,17 +123,11 @@ fn tell(chat: &mut Chat, grant: &PluginGrant) {
     }
 }
 
-/// The quotes keep a plugin's words from passing for Reeve's.
-fn quoted(words: &str) -> String {
-    let flat = spelled_out(&one_line(&words.split_whitespace().collect::<Vec<_>>().join(" "), QUOTED_CHARACTERS));
-    if flat.is_empty() { flat } else { format!(" \"{}\"", flat.replace('"', "'")) }
-}
-
 fn describe(
     PluginReport { summary, description, tools, instructions, skills, needs, warnings, .. }: &PluginReport,
 ) -> Vec<Item> {
     let heading = span(format!("{} {}", summary.name, summary.version), STRONG);
-    let mut items = vec![Item::new([heading, span(quoted(description), PLAIN)], Wrap::Words)];
+    let mut items = vec![Item::new([heading, span(PluginReport::quoted(description), PLAIN)], Wrap::Words)];
     let origin = summary.source.as_deref().unwrap_or(summary.origin);
     items.push(Item::words(spelled_out(&format!("{origin} {}", summary.digest)), DIM));
     let names: Vec<&str> = tools.iter().map(|tool| &*tool.name).collect();
@@ -148,7 +139,7 @@ fn describe(
     }
     for skill in skills {
         let name = span(spelled_out(&t!("plugins.skill", name = skill.name)), PLAIN);
-        items.push(Item::new([name, span(quoted(&skill.description), DIM)], Wrap::Words));
+        items.push(Item::new([name, span(PluginReport::quoted(&skill.description), DIM)], Wrap::Words));
     }
     for NeedReport { tool, capability, meaning, reason, optional } in needs {
         let who = tool.as_ref().unwrap_or(&summary.name);
@@ -159,7 +150,8 @@ fn describe(
             meaning = meaning
         );
         items.push(
-            Item::new([span(spelled_out(&need), PLAIN), span(quoted(reason), DIM)], Wrap::Words).marked("• ", ACCENT),
+            Item::new([span(spelled_out(&need), PLAIN), span(PluginReport::quoted(reason), DIM)], Wrap::Words)
+                .marked("• ", ACCENT),
         );
     }
     items.extend(

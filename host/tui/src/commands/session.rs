@@ -71,7 +71,7 @@ pub fn resume(chat: &mut Chat, name: &str) -> Outcome {
 }
 
 fn offer_move(chat: &mut Chat, session: &SessionSummary) {
-    let title = t!("session.elsewhere", workspace = words::from_home(Path::new(&session.workspace)));
+    let title = t!("session.elsewhere", workspace = words::with_tilde(Path::new(&session.workspace)));
     let choices = vec![
         Choice::new(t!("session.stay"), "").worth(""),
         Choice::new(t!("session.move"), "").worth(session.id.as_str()),

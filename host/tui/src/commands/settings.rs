@@ -24,7 +24,7 @@ pub fn config(chat: &mut Chat, arguments: &str) -> Outcome {
         chat.transcript.say(&t!("config.unset", key = key));
         return Ok(());
     }
-    let row = |Setting { key, value, source }| [format!("{key} = {value}"), words::from_home(source.as_ref())];
+    let row = |Setting { key, value, source }| [format!("{key} = {value}"), words::with_tilde(source.as_ref())];
     chat.transcript.answer(vec![Item::columns([PLAIN, DIM], settings.into_iter().map(row))]);
     match key {
         _ if value.is_empty() => {}

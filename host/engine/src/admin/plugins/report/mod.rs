@@ -1,12 +1,15 @@
 //! What a person is shown of a plugin before they trust it.
 
-use reeve_config::{Ledgers, Listed};
+mod warnings;
+
+use reeve_config::Ledgers;
 use reeve_package::{HookManifest, Manifest, Need, Origin, Plugin, RuleManifest, ToolManifest};
 use reeve_policy::{Capability, Feature};
-use reeve_types::{HookEvent, Matcher};
+use reeve_types::{HookEvent, Matcher, text};
 use serde::Serialize;
 use serde_json::Value;
 
+use self::warnings::{dangers, displaced_rules, hiding};
 use super::source::{is_remote, shown};
 use super::suggestions::Suggestion;
 use super::{Fetched, Plugins};
@@ -228,6 +231,17 @@ impl Plugins<'_> {
     }
 }
 
+impl PluginReport {
+    /// A plugin must not be able to push its needs off the screen with words.
+    pub const QUOTED_CHARACTERS: usize = 200;
+
+    /// A plugin's words on one line, after a space, or nothing. The quotes keep them from passing for Reeve's.
+    pub fn quoted(words: &str) -> String {
+        let flat = text::one_line(&words.split_whitespace().collect::<Vec<_>>().join(" "), Self::QUOTED_CHARACTERS);
+        if flat.is_empty() { flat } else { format!(" \"{}\"", text::spelled_out(&flat).replace('"', "'")) }
+    }
+}
+
 impl RuleReport {
     fn all_of(manifest: &Manifest) -> Vec<Self> {
         let report = |kind, RuleManifest { name, description, enabled, .. }: &RuleManifest| Self {
@@ -267,70 +281,4 @@ fn origin(origin: Origin) -> &'static str {
         Origin::Supplied => "system",
         Origin::Loose => "file",
     }
-}
-
-fn hiding(Listed { name, version, source, .. }: &Listed) -> String {
-    format!(
-        "it takes the place of {name} {version} from {}, and gets that one's settings, secrets and data",
-        shown(source)
-    )
-}
-
-/// A rule replaces an earlier one of its kind and name.
-fn displaced_rules(manifest: &Manifest) -> Vec<String> {
-    let own = RuleReport::all_of(manifest);
-    let built_in = if own.is_empty() { Vec::new() } else { plugins::built_in().unwrap_or_default() };
-    let theirs = built_in.iter().flat_map(|plugin| RuleReport::all_of(&plugin.manifest));
-    let displaced = theirs.filter(|theirs| own.iter().any(|own| (own.kind, &own.name) == (theirs.kind, &theirs.name)));
-    displaced.map(|rule| format!("it takes the place of the built-in {} rule {}", rule.kind, rule.name)).collect()
-}
-
-/// The ways in which the user's data could leave, and whatever reaches beyond the workspace.
-fn dangers(manifest: &Manifest) -> Vec<String> {
-    use Capability::{Env, Net, Observe, Read, Rewrite, Unsandboxed, Use};
-    let with = |is_it: fn(&Capability) -> bool| -> Vec<&str> {
-        let actors = manifest.actors().filter(|(_, needs)| needs.iter().any(|need| is_it(&need.capability)));
-        actors.map(|(name, _)| name.as_str()).collect()
-    };
-    let readers = with(|need| {
-        matches!(need, Read(_) | Env(_) | Unsandboxed(_) | Use(Feature::History | Feature::MemoryRead))
-            || matches!(need, Observe(_) | Rewrite(_))
-    });
-    let senders = with(|need| matches!(need, Net(_) | Unsandboxed(_)));
-    let both: Vec<&str> = readers.iter().copied().filter(|tool| senders.contains(tool)).collect();
-    let leak =
-        format!("{} can both read your files and send, so what it reads could leave this machine", both.join(", "));
-    let mut dangers = Vec::from_iter((!both.is_empty()).then_some(leak));
-    if let (true, Some(reader), Some(sender)) = (dangers.is_empty(), readers.first(), senders.first()) {
-        dangers
-            .push(format!("{reader} can read your files and {sender} can send, and one could pass data to the other"));
-    }
-    let beyond = with(|need| matches!(need, Read(scope) | Capability::Write(scope) if scope.is_absolute()));
-    for (tools, danger) in [
-        (beyond, "reach files outside the workspace"),
-        (with(|need| matches!(need, Unsandboxed(_))), "run commands without a sandbox"),
-    ] {
-        dangers.extend((!tools.is_empty()).then(|| format!("{} can {danger}", tools.join(", "))));
-    }
-    dangers.extend(
-        (!manifest.nudge_rules.is_empty()).then(|| "its nudge rules can tell the model what to do next".into()),
-    );
-    dangers
-        .extend((!manifest.output_rules.is_empty()).then(|| "its output rules can change what the model reads".into()));
-    let can_reply =
-        manifest.hooks.iter().flat_map(|hook| &hook.needs).any(|need| matches!(need.capability, Rewrite(_)));
-    dangers.extend(
-        can_reply
-            .then(|| "its hooks can block or change what they are shown, and so steer any tool that you allow".into()),
-    );
-    dangers.extend(manifest.suggests().then(|| {
-        "it suggests programs outside WebAssembly; a grant starts none of them, and each needs your own trust".into()
-    }));
-    dangers.extend(manifest.steers().then(|| {
-        "its skills and instructions are text that steers the model, which may then use any tool that you allow".into()
-    }));
-    dangers.extend(manifest.provider.iter().map(|_| {
-        "as a provider it sees the whole conversation and can make any call in the model's name; it never gets your key".into()
-    }));
-    dangers
 }

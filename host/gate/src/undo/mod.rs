@@ -1,16 +1,20 @@
 //! Taking back what plugins wrote, from the snapshots in a session's log.
 
+mod course;
+mod restoration;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reeve_broker::files::{Operation, Root, Selection, Step};
-use reeve_policy::{Decision, Verdict};
+use reeve_broker::files::{Root, Selection};
 use reeve_store::{Log, Stamp};
-use reeve_types::{Content, Decider, Effect, Entry, FileChange, FileState, text};
+use reeve_types::{Content, Effect, Entry, FileChange, FileState, text};
 
-use crate::audit::{Auditor, Item};
+use self::course::courses;
+use self::restoration::Restoration;
+use crate::audit::Auditor;
 use crate::snapshot::Snapshot;
 
 /// A file's time comes from a coarser clock than an entry's.
@@ -85,29 +89,6 @@ impl Done {
         if let (Effect::Files(changes), None) = (&self.effect, &self.outcome) {
             root.remove_temporaries(changes.iter().map(|change| Path::new(&change.path)));
         }
-    }
-}
-
-/// One path over several changes.
-struct Course<'a> {
-    first: &'a FileState,
-    /// What it may be now, if nobody else has touched it.
-    expected: Vec<&'a FileState>,
-    /// Somebody else changed it between two of the changes.
-    has_gap: bool,
-}
-
-impl Course<'_> {
-    /// A file that is written in place can also be caught between the old content and the new.
-    fn explains(&self, now: &Snapshot, log: &Log) -> bool {
-        let content = |state: &&FileState| log.blob(state.digest()?).ok();
-        let is_between = || {
-            let (after, earlier) = self.expected.split_first()?;
-            let new = content(after)?;
-            Some(earlier.iter().filter_map(content).any(|old| now.is_blend_of(&old, &new)))
-        };
-        self.expected.iter().any(|state| state.agrees_with(&now.state))
-            || (now.is_written_in_place && is_between() == Some(true))
     }
 }
 
@@ -265,31 +246,6 @@ impl Undone {
     }
 }
 
-fn courses<'a>(effects: impl Iterator<Item = &'a Done>) -> BTreeMap<&'a Path, Course<'a>> {
-    let mut courses = BTreeMap::new();
-    for done in effects {
-        let Effect::Files(changes) = &done.effect else { continue };
-        for FileChange { path, before, after } in changes {
-            let course = courses.entry(Path::new(path)).or_insert(Course {
-                first: before,
-                expected: vec![before],
-                has_gap: false,
-            });
-            course.has_gap |= !course.expected.iter().any(|state| state.agrees_with(before));
-            course.expected = vec![after];
-            if done.outcome.as_deref() != Some("done") {
-                // For a moment during a write, there is no file at all.
-                course.expected.extend([before, &FileState::Absent]);
-                // And a file that is moved and then written arrives as it was.
-                if *before == FileState::Absent {
-                    course.expected.extend(changes.iter().map(|other| &other.before));
-                }
-            }
-        }
-    }
-    courses
-}
-
 /// Files that are not ignored and were last changed at one of these times.
 fn changed_within(root: &Root, workspace: &Path, times: &[RangeInclusive<i64>]) -> Vec<PathBuf> {
     let Some(everything) = Selection::new(workspace, workspace.into(), None).ok().filter(|_| !times.is_empty()) else {
@@ -298,85 +254,4 @@ fn changed_within(root: &Root, workspace: &Path, times: &[RangeInclusive<i64>]) 
     let is_within =
         |path: &PathBuf| root.stat(path).is_ok_and(|file| times.iter().any(|time| time.contains(&file.modified_ms)));
     everything.files(|_| true).filter(is_within).collect()
-}
-
-struct Restoration {
-    root: Root,
-    /// In path order: each path, what is there, and what it should become.
-    changes: Vec<(PathBuf, Snapshot, FileState)>,
-}
-
-impl Restoration {
-    fn plan(courses: &BTreeMap<&Path, Course<'_>>, log: &Log, force: bool) -> Result<Self, UndoError> {
-        let root = Root::open().map_err(failed)?;
-        let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
-        for (&place, course) in courses {
-            let now = Snapshot::take(&root, place).map_err(|error| failed(format!("{}: {error}", place.display())))?;
-            if now.state.agrees_with(course.first) {
-                continue;
-            }
-            if course.has_gap || !course.explains(&now, log) {
-                conflicts.push(place.into());
-            }
-            changes.push((place.into(), now, course.first.clone()));
-        }
-        if conflicts.is_empty() || force {
-            Ok(Self { root, changes })
-        } else {
-            Err(UndoError::Changed { paths: conflicts, by_commands: Vec::new() })
-        }
-    }
-
-    /// The entry, with what is overwritten, is logged once the files are back.
-    fn perform(
-        &self,
-        log: &Log,
-        auditor: &Arc<Auditor>,
-        workspace: &Path,
-        entry: impl FnOnce(Vec<FileChange>) -> Entry,
-    ) -> Result<(), UndoError> {
-        let steps = self.steps(log)?;
-        let decision = Decision::new(Verdict::Allow, Decider::User, "");
-        let begin = |(place, ..): &(PathBuf, _, _)| {
-            let capability = format!("write:{}", place.strip_prefix(workspace).unwrap_or(place).display());
-            auditor.begin(Item { actor: None, capability, target: &place.to_string_lossy(), decision: &decision })
-        };
-        let records = self.changes.iter().map(begin).collect::<Result<Vec<_>, _>>().map_err(failed)?;
-        let applied = self.root.apply(&steps);
-        records.into_iter().for_each(|record| record.conclude(if applied.is_ok() { "undone" } else { "failed" }));
-        applied.map_err(|failure| failed(format!("{}: {}", steps[failure.step].path.display(), failure.error)))?;
-
-        let change = |(place, now, wanted): &(PathBuf, Snapshot, FileState)| FileChange {
-            path: place.to_string_lossy().into(),
-            before: now.state.clone(),
-            after: wanted.clone(),
-        };
-        let overwritten = self.changes.iter().filter_map(|change| change.1.blob());
-        log.append_with(&[entry(self.changes.iter().map(change).collect())], overwritten).map(drop).map_err(failed)
-    }
-
-    /// Clears the way from the deepest path up, then builds from the top down.
-    fn steps(&self, log: &Log) -> Result<Vec<Step>, UndoError> {
-        let mut steps = Vec::new();
-        for (place, now, wanted) in self.changes.iter().rev() {
-            let operation = match (&now.state, wanted) {
-                (FileState::Absent, _) | (FileState::File { .. }, FileState::File { .. }) => continue,
-                (FileState::Folder { .. }, _) => Operation::RemoveFolder,
-                _ => Operation::Remove,
-            };
-            steps.push(Step { path: place.clone(), operation });
-        }
-        for (place, _, wanted) in &self.changes {
-            let operation = match wanted {
-                FileState::Absent => continue,
-                FileState::Folder { mode } => Operation::MakeFolder { mode: *mode },
-                FileState::Link { target } => Operation::Link { target: target.into() },
-                FileState::File { digest, mode } => {
-                    Operation::Write { content: log.blob(digest).map_err(failed)?, mode: *mode }
-                }
-            };
-            steps.push(Step { path: place.clone(), operation });
-        }
-        Ok(steps)
-    }
 }

@@ -1,0 +1,96 @@
+//! Putting paths back as they first were: all of them, or none.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use reeve_broker::files::{Operation, Root, Step};
+use reeve_policy::{Decision, Verdict};
+use reeve_store::Log;
+use reeve_types::{Decider, Entry, FileChange, FileState};
+
+use super::course::Course;
+use super::{UndoError, failed};
+use crate::audit::{Auditor, Item};
+use crate::snapshot::Snapshot;
+
+pub(super) struct Restoration {
+    pub root: Root,
+    /// In path order: each path, what is there, and what it should become.
+    pub changes: Vec<(PathBuf, Snapshot, FileState)>,
+}
+
+impl Restoration {
+    pub fn plan(courses: &BTreeMap<&Path, Course<'_>>, log: &Log, force: bool) -> Result<Self, UndoError> {
+        let root = Root::open().map_err(failed)?;
+        let (mut changes, mut conflicts) = (Vec::new(), Vec::new());
+        for (&place, course) in courses {
+            let now = Snapshot::take(&root, place).map_err(|error| failed(format!("{}: {error}", place.display())))?;
+            if now.state.agrees_with(course.first) {
+                continue;
+            }
+            if course.has_gap || !course.explains(&now, log) {
+                conflicts.push(place.into());
+            }
+            changes.push((place.into(), now, course.first.clone()));
+        }
+        if conflicts.is_empty() || force {
+            Ok(Self { root, changes })
+        } else {
+            Err(UndoError::Changed { paths: conflicts, by_commands: Vec::new() })
+        }
+    }
+
+    /// The entry, with what is overwritten, is logged once the files are back.
+    pub fn perform(
+        &self,
+        log: &Log,
+        auditor: &Arc<Auditor>,
+        workspace: &Path,
+        entry: impl FnOnce(Vec<FileChange>) -> Entry,
+    ) -> Result<(), UndoError> {
+        let steps = self.steps(log)?;
+        let decision = Decision::new(Verdict::Allow, Decider::User, "");
+        let begin = |(place, ..): &(PathBuf, _, _)| {
+            let capability = format!("write:{}", place.strip_prefix(workspace).unwrap_or(place).display());
+            auditor.begin(Item { actor: None, capability, target: &place.to_string_lossy(), decision: &decision })
+        };
+        let records = self.changes.iter().map(begin).collect::<Result<Vec<_>, _>>().map_err(failed)?;
+        let applied = self.root.apply(&steps);
+        records.into_iter().for_each(|record| record.conclude(if applied.is_ok() { "undone" } else { "failed" }));
+        applied.map_err(|failure| failed(format!("{}: {}", steps[failure.step].path.display(), failure.error)))?;
+
+        let change = |(place, now, wanted): &(PathBuf, Snapshot, FileState)| FileChange {
+            path: place.to_string_lossy().into(),
+            before: now.state.clone(),
+            after: wanted.clone(),
+        };
+        let overwritten = self.changes.iter().filter_map(|change| change.1.blob());
+        log.append_with(&[entry(self.changes.iter().map(change).collect())], overwritten).map(drop).map_err(failed)
+    }
+
+    /// Clears the way from the deepest path up, then builds from the top down.
+    fn steps(&self, log: &Log) -> Result<Vec<Step>, UndoError> {
+        let mut steps = Vec::new();
+        for (place, now, wanted) in self.changes.iter().rev() {
+            let operation = match (&now.state, wanted) {
+                (FileState::Absent, _) | (FileState::File { .. }, FileState::File { .. }) => continue,
+                (FileState::Folder { .. }, _) => Operation::RemoveFolder,
+                _ => Operation::Remove,
+            };
+            steps.push(Step { path: place.clone(), operation });
+        }
+        for (place, _, wanted) in &self.changes {
+            let operation = match wanted {
+                FileState::Absent => continue,
+                FileState::Folder { mode } => Operation::MakeFolder { mode: *mode },
+                FileState::Link { target } => Operation::Link { target: target.into() },
+                FileState::File { digest, mode } => {
+                    Operation::Write { content: log.blob(digest).map_err(failed)?, mode: *mode }
+                }
+            };
+            steps.push(Step { path: place.clone(), operation });
+        }
+        Ok(steps)
+    }
+}
