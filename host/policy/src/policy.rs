@@ -169,8 +169,7 @@ impl Policy {
                 }
             })?,
             providers: read.list("providers", raw.providers, |text, _| Place::parse(text))?,
-            models: read
-                .list("models", raw.models, |text, _| globset::Glob::new(text).map_err(|error| error.to_string()))?,
+            models: read.list("models", raw.models, |text, _| crate::glob(text, false))?,
             plugins: read.list("plugins", raw.plugins, |text, _| plugin(text))?,
             modes: read.list("approval", raw.approval, |text, _| text.parse())?,
             servers: read.list("mcp", raw.mcp, |text, _| match text.split_once(':') {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 use reeve_store::words::is_unspaced;
 
 /// What names one thing comes before any pattern.
@@ -14,11 +14,11 @@ pub fn is_of_paths(condition: &str) -> bool {
 }
 
 /// As in `.gitignore`: one with no slash holds in any folder, and a folder's holds for all within it.
-pub fn glob(condition: &str) -> Result<GlobMatcher, globset::Error> {
+pub fn glob(condition: &str) -> Result<GlobMatcher, String> {
     let pattern = condition.trim_start_matches("./").trim_end_matches('/');
     let anywhere = if pattern.contains('/') { "" } else { "**/" };
     let pattern = format!("{anywhere}{}", pattern.trim_start_matches('/'));
-    Ok(GlobBuilder::new(&pattern).literal_separator(true).build()?.compile_matcher())
+    Ok(reeve_policy::glob(&pattern, true)?.compile_matcher())
 }
 
 /// How specific the narrowest of those that are met is, if any is. `message` is in lower case.

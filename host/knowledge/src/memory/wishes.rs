@@ -134,7 +134,7 @@ fn check(conditions: &[String]) -> Result<()> {
         return Err(invalid(format!("`applies_when` has at most {MAX_CONDITIONS} globs and keywords.")));
     }
     conditions.iter().filter(|condition| conditions::is_of_paths(condition)).try_for_each(|condition| {
-        let wrong = |error: globset::Error| invalid(format!("`{condition}` is not a glob: {}.", error.kind()));
+        let wrong = |problem| invalid(format!("`{condition:.200}` is not a glob: {problem}."));
         conditions::glob(condition).map(drop).map_err(wrong)
     })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use globset::{Glob, GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobMatcher};
 
 const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 
@@ -50,8 +50,7 @@ impl Scope {
         } else if text == "**" || text.strip_suffix("/**").is_some_and(is_literal) {
             Shape::Subtree
         } else {
-            let glob =
-                GlobBuilder::new(&text).literal_separator(true).build().map_err(|error| error.kind().to_string())?;
+            let glob = crate::glob(&text, true)?;
             Shape::Glob(Arc::new(LazyGlob { glob, matcher: OnceLock::new() }))
         };
         let unconditional = text.split(['[', '{', '\\']).next().unwrap_or_default();

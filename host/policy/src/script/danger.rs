@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Part, Script, wrappers};
+use super::{Part, Script};
 
 /// With none but these, `find` selects every file.
 const UNSELECTIVE: &[&str] = &[
@@ -30,10 +30,10 @@ impl Script {
             operands(part)
                 .into_iter()
                 .filter_map(whole_folder)
-                .map(|path| (part.folder.clone(), path))
+                .map(|path| (part.folder.to_path_buf(), path))
                 .collect::<Vec<_>>()
         };
-        wrappers::commands(self).0.iter().flat_map(targets).collect()
+        self.commands().0.iter().flat_map(targets).collect()
     }
 }
 

@@ -4,10 +4,12 @@
 //! it, and forbids whatever may come to the same thing.
 
 mod danger;
+mod grammar;
 mod parse;
 mod wrappers;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use crate::Capability;
 use crate::request::Match;
@@ -69,6 +71,9 @@ const HARMLESS: &[(&str, Option<&[&str]>)] = &[
     ("whoami", Some(&[])),
 ];
 
+/// More than these are more than anybody reads before saving them.
+const MAX_SUGGESTED_RULES: usize = 50;
+
 type RuleKind = fn(Vec<String>) -> Capability;
 
 #[derive(Clone, Debug, Default)]
@@ -78,6 +83,8 @@ pub struct Script {
     is_opaque: bool,
     /// It could not be parsed, so its parts may not be all.
     is_broken: bool,
+    /// Each rule that forbids asks for these.
+    commands: OnceLock<(Vec<Part>, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +92,7 @@ struct Part {
     /// Assignments before the program are words too.
     words: Vec<Word>,
     /// Where earlier `cd`s would have led, from the folder that the script starts in.
-    folder: PathBuf,
+    folder: Arc<Path>,
 }
 
 #[derive(Clone, Debug)]
@@ -98,7 +105,7 @@ struct Word {
 impl Script {
     pub fn from_argv(argv: &[String]) -> Self {
         let words = argv.iter().map(|text| Word { text: text.clone(), is_literal: true }).collect();
-        Self { parts: vec![Part { words, folder: PathBuf::new() }], ..Self::default() }
+        Self { parts: vec![Part { words, folder: Path::new("").into() }], ..Self::default() }
     }
 
     /// Whether each part begins with one of the prefixes, and there is nothing else to it.
@@ -110,9 +117,9 @@ impl Script {
     /// Whether some part may amount to a command that begins with `prefix`.
     pub(crate) fn touches(&self, prefix: &[String]) -> Match {
         let Some((program, arguments)) = prefix.split_first() else { return Match::Yes };
-        let (commands, is_whole) = wrappers::commands(self);
+        let (commands, is_whole) = self.commands();
         let best = commands.iter().map(|command| command.resembles(program, arguments)).max().unwrap_or(Match::No);
-        if is_whole { best } else { best.max(Match::Maybe) }
+        if *is_whole { best } else { best.max(Match::Maybe) }
     }
 
     /// Whether it would do its job in a sandbox that lets it write nothing.
@@ -143,8 +150,15 @@ impl Script {
             if !rules.contains(&rule) {
                 rules.push(rule);
             }
+            if rules.len() > MAX_SUGGESTED_RULES {
+                return None;
+            }
         }
         (!self.is_opaque).then_some(rules)
+    }
+
+    fn commands(&self) -> &(Vec<Part>, bool) {
+        self.commands.get_or_init(|| wrappers::commands(self))
     }
 
     fn uncovered<'a>(&'a self, prefixes: &'a [&[String]]) -> impl Iterator<Item = &'a Part> {

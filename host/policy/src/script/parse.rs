@@ -1,16 +1,20 @@
 //! Finds a script's commands with tree-sitter. Syntax that is not listed here makes it opaque.
 
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::Path;
+use std::sync::Arc;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
-use super::{Part, Script, Word};
+use super::{Part, Script, Word, grammar};
 
 /// Deeper nesting is no honest command's, and would overflow the stack.
 const MAX_DEPTH: usize = 64;
 /// Each part remembers its folder, so an endless chain of `cd`s would take quadratic memory.
 const MAX_FOLDER_BYTES: usize = 4096;
+/// Of all uses of variables together, since a long one can be used again and again.
+const MAX_GUESSED_BYTES: usize = 1 << 20;
 /// Syntax that only arranges the commands within it.
 const PLAIN: &[&str] = &[
     "program",
@@ -44,16 +48,15 @@ const PLAIN: &[&str] = &[
 
 impl Script {
     pub fn parse(source: &str) -> Self {
-        let mut parser = Parser::new();
-        let tree =
-            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(source, None));
-        let mut reader = Reader { source, script: Self::default(), folder: PathBuf::new(), variables: HashMap::new() };
-        match &tree {
-            Some(tree) => reader.visit(tree.root_node(), 0),
-            None => reader.script.is_broken = true,
-        }
+        let Some((tree, is_whole)) = grammar::tree(source) else {
+            return Self { is_broken: true, is_opaque: true, ..Self::default() };
+        };
+        let (script, around, variables, guessed_bytes) = Default::default();
+        let mut reader = Reader { source, script, around, folder: Path::new("").into(), variables, guessed_bytes };
+        reader.visit(tree.root_node());
         let mut script = reader.script;
-        script.is_broken |= tree.is_some_and(|tree| tree.root_node().has_error()) || is_read_differently(source);
+        script.is_broken |= !is_whole || tree.root_node().has_error();
+        script.is_broken |= is_read_differently(source) || reader.guessed_bytes.get() > MAX_GUESSED_BYTES;
         script.is_opaque |= script.is_broken;
         script
     }
@@ -70,18 +73,21 @@ fn is_read_differently(source: &str) -> bool {
 struct Reader<'a> {
     source: &'a str,
     script: Script,
-    folder: PathBuf,
+    /// What encloses the node that is being read, lists aside. To ask a node for its parent is to search from the root.
+    around: Vec<Node<'a>>,
+    folder: Arc<Path>,
     /// A guess at each variable that the script has set so far.
     variables: HashMap<String, String>,
+    guessed_bytes: Cell<usize>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn text(&self, node: Node<'_>) -> &str {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
 
-    fn visit(&mut self, node: Node<'_>, depth: usize) {
-        if depth > MAX_DEPTH {
+    fn visit(&mut self, node: Node<'a>) {
+        if self.around.len() > MAX_DEPTH {
             self.script.is_broken = true;
             return;
         }
@@ -92,7 +98,7 @@ impl Reader<'_> {
             "file_redirect" => self.script.is_opaque |= !self.is_harmless_redirect(node),
             // Before a program it is one of its words. Alone, it changes what later commands mean.
             "variable_assignment" => {
-                self.script.is_opaque |= node.parent().is_none_or(|parent| parent.kind() != "command");
+                self.script.is_opaque |= self.around.last().is_none_or(|parent| parent.kind() != "command");
                 if let Some((name, value)) =
                     self.word(node, 0).text.split_once('=').filter(|pair| pair.1.len() <= MAX_FOLDER_BYTES)
                 {
@@ -107,6 +113,8 @@ impl Reader<'_> {
             }
             kind => self.script.is_opaque |= !PLAIN.contains(&kind),
         }
+        self.script.is_broken |= self.runs_into_next_line(node);
+        self.around.push(node);
         let mut pending: Vec<Node<'_>> = node.named_children(&mut node.walk()).collect();
         pending.reverse();
         while let Some(child) = pending.pop() {
@@ -114,17 +122,20 @@ impl Reader<'_> {
             if child.kind() == "list" {
                 pending.extend(child.named_children(&mut child.walk()).collect::<Vec<_>>().into_iter().rev());
             } else {
-                self.visit(child, depth + 1);
+                self.visit(child);
             }
         }
-        self.folder = outer_folder.unwrap_or(std::mem::take(&mut self.folder));
+        self.around.pop();
+        if let Some(folder) = outer_folder {
+            self.folder = folder;
+        }
     }
 
-    fn command(&mut self, node: Node<'_>) {
+    fn command(&mut self, node: Node<'a>) {
         let mut nodes: Vec<Node<'_>> =
             node.named_children(&mut node.walk()).filter(|child| !child.kind().ends_with("redirect")).collect();
         // In `git >/dev/null push`, the grammar gives `push` to the redirection.
-        for statement in std::iter::successors(Some(node), Node::parent).skip(1).take(MAX_DEPTH) {
+        for statement in self.around.iter().rev() {
             if statement.kind() == "redirected_statement"
                 && statement.child_by_field_name("body").is_some_and(|body| body.end_byte() == node.end_byte())
             {
@@ -138,13 +149,26 @@ impl Reader<'_> {
         }
         let part =
             Part { words: nodes.into_iter().map(|child| self.word(child, 0)).collect(), folder: self.folder.clone() };
-        if matches!(part.program(), "cd" | "pushd") && self.folder.as_os_str().len() < MAX_FOLDER_BYTES {
-            match part.words.get(1).map_or("~", |word| &word.text) {
-                home if home.starts_with('~') => self.folder = home.into(),
-                folder => self.folder.push(folder),
+        if matches!(part.program(), "cd" | "pushd") {
+            let folder = match part.words.get(1).map_or("~", |word| &word.text) {
+                home if home.starts_with('~') => home.into(),
+                folder => self.folder.join(folder),
+            };
+            if folder.as_os_str().len() <= MAX_FOLDER_BYTES {
+                self.folder = folder.into();
             }
         }
         self.script.parts.push(part);
+    }
+
+    /// Bash ends these with their line. The grammar may look further, and take the next command for a file's name.
+    fn runs_into_next_line(&self, node: Node<'_>) -> bool {
+        matches!(node.kind(), "command" | "file_redirect" | "herestring_redirect" | "variable_assignment") && {
+            let children: Vec<Node<'_>> = node.children(&mut node.walk()).collect();
+            let mut gaps =
+                children.windows(2).filter_map(|two| self.source.get(two[0].end_byte()..two[1].start_byte()));
+            gaps.any(|gap| gap.replace("\\\n", "").contains('\n'))
+        }
     }
 
     /// Joining streams, discarding one, or reading a plainly named file.
@@ -159,6 +183,12 @@ impl Reader<'_> {
                 Some("<") if !target.text.starts_with("/dev/") => true,
                 _ => target.text == "/dev/null",
             }
+    }
+
+    fn variable(&self, name: &str) -> &str {
+        let value = self.variables.get(name).map_or("", String::as_str);
+        self.guessed_bytes.update(|bytes| bytes + value.len());
+        if self.guessed_bytes.get() > MAX_GUESSED_BYTES { "" } else { value }
     }
 
     fn word(&self, node: Node<'_>, depth: usize) -> Word {
@@ -193,7 +223,7 @@ impl Reader<'_> {
                 "PWD" | "pwd" | "git rev-parse --show-toplevel" => guess("."),
                 other => match other.rsplit_once(' ') {
                     Some(("realpath" | "readlink -f", path)) => guess(if path.contains("PWD") { "." } else { path }),
-                    _ => guess(self.variables.get(other).map_or("", String::as_str)),
+                    _ => guess(self.variable(other)),
                 },
             },
         }

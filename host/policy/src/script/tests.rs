@@ -42,6 +42,8 @@ fn nothing_rides_on_an_allowed_part() {
         "ls <<END\n`rm x`\nEND",
         "ls > x",
         "ls >> x",
+        "ls <\nrm",
+        "ls <<<\nrm",
         "ls &> x",
         "ls >& x",
         "> x ls",
@@ -142,5 +144,17 @@ fn a_suggested_rule_is_no_wider_than_its_job() {
         let rules = Script::parse(source).rules_beyond(&[], Capability::Run);
         let shown = rules.map(|rules| rules.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
         assert_eq!(shown.as_deref(), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_long_script_is_understood_and_of_an_endless_error_the_start_is() {
+    let page = format!("cat <<END\n{}END\n", format!("{}\n", "<td>$value</td>".repeat(20)).repeat(300));
+    for source in ["ls 'é' \"$a\" | head -1 && git diff\n".repeat(3000), page] {
+        assert!(!Script::parse(&source).is_broken);
+    }
+    for garbage in [")", "cat <<a "] {
+        let script = Script::parse(&format!("git push\nls\n{}", garbage.repeat(14_000)));
+        assert!(script.is_broken && script.touches(&words("git push")) == Match::Yes, "{garbage}");
     }
 }

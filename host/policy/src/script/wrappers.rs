@@ -12,6 +12,8 @@ const SHELLS: &[&str] = &["bash", "dash", "eval", "ksh", "sh", "trap", "zsh"];
 const INTERPRETERS: &[&str] = &["node", "perl", "php", "python", "python3", "ruby"];
 /// Bounds the search. Beyond it, a script counts as not understood.
 const MAX_INNER_COMMANDS: usize = 500;
+/// Each of them may repeat nearly all of the script.
+const MAX_INNER_BYTES: usize = 256 << 10;
 /// A wrapper's own options are few, so its command begins within this many words.
 const WRAPPER_WORDS: usize = 12;
 
@@ -22,9 +24,9 @@ pub fn runs_anything(program: &str) -> bool {
 /// Every command that the script may start, as far as its text shows, and whether that is all.
 pub fn commands(script: &Script) -> (Vec<Part>, bool) {
     let mut found: Vec<Part> = script.parts.iter().map(|part| suffix(part, 0)).collect();
-    let (mut is_whole, mut next) = (!script.is_broken, 0);
+    let (mut is_whole, mut next, mut inner_bytes) = (!script.is_broken, 0, 0);
     while let Some(part) = found.get(next).cloned() {
-        if found.len() > script.parts.len() + MAX_INNER_COMMANDS {
+        if found.len() > script.parts.len() + MAX_INNER_COMMANDS || inner_bytes > MAX_INNER_BYTES {
             return (found, false);
         }
         next += 1;
@@ -37,18 +39,25 @@ pub fn commands(script: &Script) -> (Vec<Part>, bool) {
                 inner
                     .words
                     .extend((part.program() == "xargs").then(|| Word { text: String::new(), is_literal: false }));
+                inner_bytes += inner.words.iter().map(|word| word.text.len() + 1).sum::<usize>();
                 found.push(inner);
+                if inner_bytes > MAX_INNER_BYTES {
+                    return (found, false);
+                }
             }
         } else if SHELLS.contains(&part.program()) {
             let script = inner_script(&part);
             is_whole &= script.is_some();
             scripts.extend(script);
         }
+        inner_bytes += scripts.iter().map(String::len).sum::<usize>();
         for inner in scripts.iter().map(|script| Script::parse(script)) {
             is_whole &= !inner.is_broken;
-            found.extend(
-                inner.parts.iter().map(|inner| Part { folder: part.folder.join(&inner.folder), ..suffix(inner, 0) }),
-            );
+            let folder = |inner: &Part| match inner.folder.as_os_str().is_empty() {
+                true => part.folder.clone(),
+                false => part.folder.join(&inner.folder).into(),
+            };
+            found.extend(inner.parts.iter().map(|inner| Part { folder: folder(inner), ..suffix(inner, 0) }));
         }
         is_whole &=
             !SHELLS.contains(&part.program()) || !takes_script(&part) || part.words.iter().all(|word| word.is_literal);
