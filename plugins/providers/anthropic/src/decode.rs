@@ -31,7 +31,7 @@ impl Protocol for Reply {
     const REPLY: &str = "a message of Anthropic's API";
 
     fn encode(options: &Options, position: Position, messages: &[Message]) -> Request {
-        crate::encode::request(options, position, messages)
+        super::encode::request(options, position, messages)
     }
 
     fn event(&mut self, event: &Value, out: &mut Events) {

@@ -138,7 +138,7 @@ impl Writer {
                     body.field("id", calls::id(&call.id)).field("name", calls::name(&call.name));
                     body.push(r#","input":"#).push(calls::object(&call.arguments));
                 }
-                ReplyPart::Opaque(block) if crate::decode::is_thinking(&parsed(block)) => {
+                ReplyPart::Opaque(block) if super::decode::is_thinking(&parsed(block)) => {
                     self.block(ASSISTANT).push(block.strip_suffix('}').unwrap_or(block));
                 }
                 _ => {}

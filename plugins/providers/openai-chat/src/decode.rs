@@ -6,9 +6,9 @@ use provider_common::{Events, Protocol, count, items, text_of};
 use reeve_plugin::provider::{Event, Message, Options, Position, Request, StopReason};
 use reeve_plugin::serde_json::Value;
 
-use crate::calls::Calls;
-use crate::echo::Echo;
-use crate::tags::Tags;
+use super::calls::Calls;
+use super::echo::Echo;
+use super::tags::Tags;
 
 #[derive(Default)]
 pub struct Reply {
@@ -23,7 +23,7 @@ impl Protocol for Reply {
     const REPLY: &str = "a chat completion";
 
     fn encode(options: &Options, position: Position, messages: &[Message]) -> Request {
-        crate::encode::request(options, position, messages)
+        super::encode::request(options, position, messages)
     }
 
     fn event(&mut self, chunk: &Value, out: &mut Events) {

@@ -4,7 +4,7 @@ use provider_common::{Body, calls, images, images_apart, joined_text, parsed, ru
 use reeve_plugin::provider::{Content, Message, Options, Position, ReplyPart, Request};
 use reeve_plugin::serde_json::{Value, json};
 
-use crate::{echo, head};
+use super::{echo, head};
 
 /// The checkpoint when the last message is a result.
 const AFTER_RESULTS: &str = "results";

@@ -13,6 +13,8 @@ pub struct Tags {
     place: Place,
     /// What may yet prove to be a tag.
     held: String,
+    /// How much of that is known to be white space, of which some models send no end.
+    blank: usize,
 }
 
 #[derive(Default, PartialEq)]
@@ -29,7 +31,8 @@ impl Tags {
     pub fn add(&mut self, fragment: &str, out: &mut Events) {
         self.held += fragment;
         if self.place == Place::Start {
-            match self.held.trim_start() {
+            self.blank = self.held.len() - self.held[self.blank..].trim_start().len();
+            match &self.held[self.blank..] {
                 start if start.starts_with(OPENING) => {
                     (self.held, self.place) = (start[OPENING.len()..].into(), Place::Within)
                 }
@@ -56,6 +59,7 @@ impl Tags {
 
     /// Reports what is held.
     pub fn finish(&mut self, out: &mut Events) {
+        self.blank = 0;
         out.fragment(
             if self.place == Place::Within { Event::Reasoning } else { Event::Text },
             &take(&mut self.held).into(),

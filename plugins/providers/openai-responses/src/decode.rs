@@ -23,7 +23,7 @@ impl Protocol for Reply {
     const REPLY: &str = "one of OpenAI's Responses API";
 
     fn encode(options: &Options, position: Position, messages: &[Message]) -> Request {
-        crate::encode::request(options, position, messages)
+        super::encode::request(options, position, messages)
     }
 
     fn event(&mut self, event: &Value, out: &mut Events) {

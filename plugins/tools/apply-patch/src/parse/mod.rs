@@ -12,6 +12,8 @@ use crate::patch::Section;
 type Result<T> = std::result::Result<T, String>;
 
 const QUOTED_CHARACTERS: usize = 100;
+/// The host changes no more paths at once, and each section is compared with all before it.
+const MAX_SECTIONS: usize = 2000;
 
 pub fn sections(patch: &str) -> Result<Vec<Section<'_>>> {
     let mut lines: Vec<&str> = patch.trim_start_matches('\u{feff}').split_terminator('\n').collect();
@@ -42,6 +44,9 @@ pub fn sections(patch: &str) -> Result<Vec<Section<'_>>> {
     };
     if sections.is_empty() {
         return Err("The patch is empty. Give at least one file to add, update or delete.".into());
+    }
+    if sections.len() > MAX_SECTIONS {
+        return Err(format!("A patch has at most {MAX_SECTIONS} files. Split it."));
     }
     Ok(sections)
 }

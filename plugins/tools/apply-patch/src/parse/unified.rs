@@ -96,11 +96,16 @@ fn counted_length(lines: &[&str], (mut old, mut new): (usize, usize)) -> Option<
         if has_context && has_names(&lines[at..]) && lines.get(at + 2).is_some_and(|next| next.starts_with("@@")) {
             return None;
         }
+        // Once for each run of empty lines.
+        let ends_hunk = || {
+            let next = || lines[at..].iter().find(|line| !line.is_empty());
+            (at == 0 || !lines[at - 1].is_empty()) && next().is_none_or(|next| !next.starts_with([' ', '+', '-']))
+        };
         match line.as_bytes().first() {
             Some(b'-') => old = old.checked_sub(1)?,
             Some(b'+') => new = new.checked_sub(1)?,
             Some(b' ') => (old, new, has_context) = (old.checked_sub(1)?, new.checked_sub(1)?, true),
-            None if !lines[at..].iter().find(|line| !line.is_empty())?.starts_with([' ', '+', '-']) => return None,
+            None if ends_hunk() => return None,
             None => (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?),
             Some(_) if hunk::is_newline_marker(line) => {}
             Some(_) => return None,

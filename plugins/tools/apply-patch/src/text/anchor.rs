@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::document::{Document, Likeness, Match};
 use super::indent_of;
+use super::index::is_word;
 
 /// `diff -p` cuts a heading off at this many bytes, and git at twice as many, even within a word.
 const CUT_HEADING_BYTES: usize = 40;
@@ -24,15 +25,15 @@ pub fn places(document: &Document, anchors: &[&str]) -> Vec<usize> {
 
 /// Whole lines if there are any, and otherwise lines that hold the anchor as whole words.
 fn occurrences(document: &Document, anchor: &str, range: Range<usize>) -> Vec<usize> {
-    let whole: Vec<usize> = range.clone().filter(|&index| document.text(index).trim() == anchor).collect();
+    let lines = document.lines_to_search(anchor, range);
+    let whole: Vec<usize> = lines.iter().copied().filter(|&index| document.text(index).trim() == anchor).collect();
     if !whole.is_empty() {
         return whole;
     }
-    range.filter(|&index| holds(document.text(index), anchor)).collect()
+    lines.into_iter().filter(|&index| holds(document.text(index), anchor)).collect()
 }
 
 fn holds(line: &str, anchor: &str) -> bool {
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let joins = |left: &str, right: &str| left.ends_with(is_word) && right.starts_with(is_word);
     line.match_indices(anchor).any(|(at, _)| !joins(&line[..at], anchor) && !joins(anchor, &line[at + anchor.len()..]))
 }

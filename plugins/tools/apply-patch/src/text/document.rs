@@ -1,9 +1,14 @@
 //! A file's lines, and how closely a patch's line resembles one.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
 
 use super::indent_of;
+use super::index::Index;
 use crate::patch::Line;
+
+/// To index a file takes about as long as to look through it this often.
+const SCANS_BEFORE_INDEX: usize = 16;
 
 /// From the closest to the loosest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +35,14 @@ pub struct Document<'a> {
     has_explicit_endings: bool,
     /// One for each line. Only a hunk that is not where it says needs them.
     hashes: OnceCell<Vec<u32>>,
+    searches: Cell<usize>,
+    index: OnceCell<Index>,
 }
 
 impl<'a> Document<'a> {
     pub fn new(text: &'a str, has_explicit_endings: bool) -> Self {
-        Self { lines: text.split_inclusive('\n').collect(), has_explicit_endings, hashes: OnceCell::new() }
+        let (hashes, searches, index) = Default::default();
+        Self { lines: text.split_inclusive('\n').collect(), has_explicit_endings, hashes, searches, index }
     }
 
     pub fn len(&self) -> usize {
@@ -60,10 +68,30 @@ impl<'a> Document<'a> {
 
     /// Every place, in order. `wanted` is not empty.
     pub fn matches(&self, wanted: &[&Line]) -> Vec<Match> {
+        let rarest = self.index_for_search().and_then(|index| {
+            let lines = wanted.iter().zip(0..).filter_map(|(line, offset)| Some((index.lines(line.raw)?, offset)));
+            lines.min_by_key(|(lines, _)| lines.len())
+        });
+        if let Some((lines, offset)) = rarest {
+            return lines.filter_map(|line| self.match_at(wanted, line.checked_sub(offset)?)).collect();
+        }
         let hashes = self.hashes.get_or_init(|| self.lines.iter().map(|line| loose_hash(line)).collect());
         let pattern: Vec<u32> = wanted.iter().map(|line| loose_hash(line.raw)).collect();
         let windows = hashes.windows(pattern.len().max(1)).enumerate();
         windows.filter(|(_, window)| *window == pattern).filter_map(|(start, _)| self.match_at(wanted, start)).collect()
+    }
+
+    /// The lines of `range` that may have the words of `text`, in order.
+    pub fn lines_to_search(&self, text: &str, range: Range<usize>) -> Vec<usize> {
+        match self.index_for_search().and_then(|index| index.lines(text)) {
+            Some(lines) if lines.len() < range.len() => lines.filter(|line| range.contains(line)).collect(),
+            _ => range.collect(),
+        }
+    }
+
+    fn index_for_search(&self) -> Option<&Index> {
+        self.searches.update(|searches| searches + 1);
+        (self.searches.get() > SCANS_BEFORE_INDEX).then(|| self.index.get_or_init(|| Index::new(&self.lines)))
     }
 
     fn likeness(&self, line: &Line, index: usize) -> Option<Likeness> {

@@ -3,6 +3,7 @@
 mod anchor;
 mod document;
 mod indent;
+mod index;
 mod locate;
 mod miss;
 mod place;
