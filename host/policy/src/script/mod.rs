@@ -117,6 +117,10 @@ impl Script {
     /// Whether some part may amount to a command that begins with `prefix`.
     pub(crate) fn touches(&self, prefix: &[String]) -> Match {
         let Some((program, arguments)) = prefix.split_first() else { return Match::Yes };
+        // A prefix may begin with an assignment, which the commands below are without.
+        if self.parts.iter().any(|part| part.begins_with(prefix.iter().map(String::as_str))) {
+            return Match::Yes;
+        }
         let (commands, is_whole) = self.commands();
         let best = commands.iter().map(|command| command.resembles(program, arguments)).max().unwrap_or(Match::No);
         if *is_whole { best } else { best.max(Match::Maybe) }

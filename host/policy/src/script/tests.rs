@@ -158,3 +158,9 @@ fn a_long_script_is_understood_and_of_an_endless_error_the_start_is() {
         assert!(script.is_broken && script.touches(&words("git push")) == Match::Yes, "{garbage}");
     }
 }
+
+#[test]
+fn a_prefix_that_begins_with_an_assignment_touches_its_command() {
+    let script = Script::parse("A=1 make\nB=2 make");
+    assert!(script.touches(&words("B=2 make")) == Match::Yes && script.touches(&words("C=3 make")) == Match::No);
+}
