@@ -219,12 +219,13 @@ impl Toolbox {
         if cancel.is_cancelled() {
             return ToolOutput::error("The turn was interrupted before this call began, so it was not run.");
         }
-        let listing = self.tools.iter().find(|(tool, ..)| tool.spec.name == call.name).map(|(_, source, _)| source);
-        let Some(source) = listing.or_else(|| self.sources.iter().find(|source| source.claims(&call.name))) else {
+        let listing = self.tools.iter().find(|(tool, ..)| tool.spec.name == call.name);
+        let claimant = || self.sources.iter().find(|source| source.claims(&call.name));
+        let Some(source) = listing.map(|(_, source, _)| source).or_else(claimant) else {
             return self.unknown(&call.name);
         };
         let none = Aliases::default();
-        let aliases = self.find(&call.name).map_or(&none, |tool| &tool.aliases);
+        let aliases = listing.map_or(&none, |(tool, ..)| &tool.aliases);
         let callee = Callee { source: &**source, aliases, agent: self.agent.as_ref() };
         let problem = match serde_json::from_str(&call.arguments) {
             Ok(Value::Object(_)) => {

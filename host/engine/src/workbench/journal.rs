@@ -20,8 +20,11 @@ pub struct Journal {
     has_changed: Mutex<bool>,
 }
 
-/// Holds the session's lock.
-pub struct OpenTurn(Log);
+pub struct OpenTurn {
+    /// Holds the session's lock.
+    log: Log,
+    start: u64,
+}
 
 impl Journal {
     pub fn new(log: Arc<Log>, workspace: &Path, origin: &str) -> Self {
@@ -41,56 +44,47 @@ impl Journal {
     /// A call that only reads is no turn.
     pub fn begin(&self, can_act: bool) -> Result<Option<OpenTurn>, Error> {
         let (store, id, mut has_changed) = (self.log.store(), self.log.id(), lock(&self.has_changed));
-        let turn = can_act.then(|| store.log(id.clone())).transpose()?.map(OpenTurn);
+        let locked = can_act.then(|| store.log(id.clone())).transpose()?;
         // The user may have deleted it since the last call.
         if store.sessions_named(id)?.is_empty() {
             self.log.append(&self.opening)?;
             *has_changed = false;
         }
-        if let Some(OpenTurn(log)) = &turn {
-            log.append(&[Entry::TurnStart { model: String::new(), has_schema: false }])?;
-        }
-        Ok(turn)
+        let Some(log) = locked else { return Ok(None) };
+        let start = log.append(&[Entry::TurnStart { model: String::new(), has_schema: false }])?;
+        Ok(Some(OpenTurn { log, start }))
     }
 
     /// The caller has the result, so its title alone is kept.
     pub fn end(
         &self,
-        OpenTurn(log): OpenTurn,
+        OpenTurn { log, start }: OpenTurn,
         ToolCall { id: call_id, name, .. }: ToolCall,
         title: String,
         is_error: bool,
     ) -> Result<(), Error> {
         let result = ToolResult { call_id, name, content: Vec::new(), is_error };
         let mut entries = vec![
-            Entry::ToolResult { result, title, seen: Default::default(), source: None },
+            Entry::ToolResult { result, title, seen: Default::default(), source: None, ran: None, timing: None },
             Entry::TurnEnd { status: Status::Done, usage: Usage::default(), cost: None, limit: None, error: None },
         ];
         let mut has_changed = lock(&self.has_changed);
-        *has_changed = *has_changed || self.survey()?.1;
+        self.log.replay_from(start, |_, entry| *has_changed |= may_change(&entry))?;
         entries.extend((!*has_changed).then_some(UNLISTED));
         Ok(log.append(&entries).map(drop)?)
     }
 
     pub fn keep_if_changed(&self) -> Result<bool, Error> {
-        let (exists, has_changed) = self.survey()?;
+        let (mut exists, mut has_changed) = (false, false);
+        self.log.intents(|_, entry| (exists, has_changed) = (true, has_changed || may_change(&entry)))?;
         if exists && !has_changed {
             self.log.delete()?;
         }
         Ok(has_changed)
     }
+}
 
-    /// Whether it is stored, and whether anything may have changed. A command counts, or else `undo latest`
-    /// after one would take back an earlier session's work.
-    fn survey(&self) -> Result<(bool, bool), Error> {
-        let (mut exists, mut has_changed) = (false, false);
-        self.log.intents(|_, entry| {
-            exists = true;
-            has_changed |= matches!(
-                entry,
-                Entry::Intent { effect: Effect::Files(_) | Effect::Command { can_write: true, .. }, .. }
-            );
-        })?;
-        Ok((exists, has_changed))
-    }
+/// A command counts, or else `undo latest` after one would take back an earlier session's work.
+fn may_change(entry: &Entry) -> bool {
+    matches!(entry, Entry::Intent { effect: Effect::Files(_) | Effect::Command { can_write: true, .. }, .. })
 }
