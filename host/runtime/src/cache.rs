@@ -6,10 +6,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use reeve_package::Plugin;
+use reeve_package::{Origin, Plugin};
 use reeve_types::Digest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
+
+use crate::precompiled;
 
 const FOLDER: &str = "code";
 
@@ -36,9 +38,11 @@ impl CodeCache {
         if let Some(component) = read(engine, &path) {
             return Ok(component);
         }
-        tracing::debug!(plugin = plugin.manifest.name, "compiling");
-        let component = Component::from_binary(engine, &plugin.bytes()?)?;
-        if let Err(error) = self.write(&path, &component.serialize()?) {
+        let (component, code) = match unpack(engine, plugin) {
+            Some(unpacked) => unpacked,
+            None => compile(engine, plugin)?,
+        };
+        if let Err(error) = self.write(&path, &code) {
             tracing::debug!(%error, "compiled code was not cached");
         }
         Ok(component)
@@ -81,4 +85,18 @@ fn read(engine: &Engine, path: &Path) -> Option<Component> {
     // SAFETY: these bytes must be what `serialize` gave. Only this user or root can have written
     // the file, the gate keeps every tool from its folder, and the checksum rules out damage.
     unsafe { Component::deserialize(engine, code) }.ok()
+}
+
+#[allow(unsafe_code)]
+fn unpack(engine: &Engine, plugin: &Plugin) -> Option<(Component, Vec<u8>)> {
+    let code = (plugin.origin == Origin::BuiltIn).then(|| precompiled::find(&plugin.digest))??;
+    // SAFETY: these bytes must be what wasmtime compiled. They are part of the running program, so whoever could
+    // change them could change that, and their checksum rules out damage.
+    unsafe { Component::deserialize(engine, &code) }.ok().map(|component| (component, code))
+}
+
+fn compile(engine: &Engine, plugin: &Plugin) -> wasmtime::Result<(Component, Vec<u8>)> {
+    tracing::debug!(plugin = plugin.manifest.name, "compiling");
+    let component = Component::from_binary(engine, &plugin.bytes()?)?;
+    component.serialize().map(|code| (component, code))
 }

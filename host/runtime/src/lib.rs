@@ -8,6 +8,7 @@ mod imports;
 mod instance;
 mod limits;
 mod log;
+mod precompiled;
 mod provider;
 mod rules;
 mod ticker;
@@ -27,6 +28,7 @@ pub use crate::cache::forget_code;
 pub use crate::hooks::HookRun;
 pub use crate::instance::Fault;
 use crate::instance::State;
+pub use crate::precompiled::precompile;
 pub use crate::provider::{Cure, Encoding, ModelEvent, Piece, Position, ProviderError, Translator};
 pub use crate::rules::{ObservedCall, ObservedTurn};
 use crate::ticker::Ticker;
@@ -43,11 +45,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(cache_folder: PathBuf) -> Result<Arc<Self>, Fault> {
-        let mut config = wasmtime::Config::new();
-        config.epoch_interruption(true).max_wasm_stack(limits::STACK_BYTES);
-        // Nothing shows a guest's backtrace, and these make each component slower to load.
-        config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
-        let engine = Engine::new(&config)?;
+        let engine = Engine::new(&engine_config())?;
         let mut linker = Linker::new(&engine);
         bindings::Plugin::add_to_linker::<State, HasSelf<State>>(&mut linker, |state| state)?;
         let ticker = Ticker::start(engine.weak()).map_err(Fault::new)?;
@@ -67,6 +65,14 @@ impl Runtime {
         };
         linker.instantiate_pre(&component)
     }
+}
+
+fn engine_config() -> wasmtime::Config {
+    let mut config = wasmtime::Config::new();
+    config.epoch_interruption(true).max_wasm_stack(limits::STACK_BYTES);
+    // Nothing shows a guest's backtrace, and these make each component slower to load.
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+    config
 }
 
 /// A plugin that is compiled, or loaded from the cache, when it is first called.
@@ -105,8 +111,9 @@ impl Component {
 
     async fn linked(&self) -> Result<&InstancePre<State>, Fault> {
         let link = || async {
-            let (runtime, plugin) = (self.runtime.clone(), self.plugin.clone());
-            let linked = tokio::task::spawn_blocking(move || runtime.link(&plugin)).await.map_err(Fault::new)?;
+            let (runtime, plugin, span) = (self.runtime.clone(), self.plugin.clone(), tracing::Span::current());
+            let link = move || span.in_scope(|| runtime.link(&plugin));
+            let linked = tokio::task::spawn_blocking(link).await.map_err(Fault::new)?;
             linked.map_err(|error| Fault::new(format!("it could not be loaded: {error:#}")))
         };
         self.linked.get_or_init(link).await.as_ref().map_err(Clone::clone)

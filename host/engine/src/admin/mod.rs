@@ -5,6 +5,7 @@ mod agents;
 mod changes;
 mod checks;
 mod controls;
+pub mod data;
 mod grants;
 mod hooks;
 mod manifest;
@@ -18,6 +19,7 @@ mod rules;
 mod sandbox;
 mod skills;
 mod stored;
+pub mod support;
 mod totals;
 
 use std::path::Path;
@@ -54,6 +56,16 @@ pub use crate::memory::{Chore, MemoryWork, Revised};
 
 /// Has the model draft the project's rules.
 pub const INIT_PROMPT: &str = include_str!("init.md");
+
+/// The machine code of the built-ins that are named, or else of all, to be appended to this binary.
+pub fn precompile(names: &[String]) -> Result<Vec<u8>, Error> {
+    let mut plugins = crate::plugins::built_in()?;
+    if let Some(unknown) = names.iter().find(|name| plugins.iter().all(|plugin| plugin.manifest.name != **name)) {
+        return Err(Error::Setup(format!("no built-in plugin is named {unknown}; `reeve plugin list` has the names")));
+    }
+    plugins.retain(|plugin| names.is_empty() || names.contains(&plugin.manifest.name));
+    reeve_runtime::precompile(plugins).map_err(|fault| Error::Setup(format!("they cannot be compiled: {fault}")))
+}
 
 /// Trusts a workspace's configuration and lock as they are now, or takes trust away. Gives the
 /// workspace's path, and the texts that are trusted.
