@@ -1,0 +1,5 @@
+//! Limits of size, depth and count.
+
+mod refusals;
+mod sizes;
+mod table;
