@@ -23,6 +23,9 @@ conformance: tools
 stress: dist
 	@$(TARGET)/debug/examples/stress $(RELEASE) $(SEED)
 
+fuzz:
+	@scripts/fuzz $(or $(EACH),30) $(ONLY)
+
 eval: export EVAL_AGENT := $(value AGENT)
 eval: export EVAL_CONTINUE := $(value CONTINUE)
 eval: harness

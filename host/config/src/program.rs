@@ -14,13 +14,6 @@ pub enum ProgramFolder {
 }
 
 pub(crate) fn capabilities(written: &[String]) -> Result<Vec<Capability>, String> {
-    let parse = |text: &String| match Capability::parse_at_home(text, crate::user_home().as_deref()) {
-        Ok(Capability::Read(_) | Capability::Write(_)) if !text.trim_end().ends_with("**") => Err(format!(
-            "the sandbox opens whole folders, so `{text}` would give it nothing; name a folder, and end with /**"
-        )),
-        Ok(held @ (Capability::Read(_) | Capability::Write(_) | Capability::Net(_))) => Ok(held),
-        Ok(other) => Err(format!("its `capabilities` take only read:, write: and net:, and not {other}")),
-        Err(error) => Err(error.to_string()),
-    };
+    let parse = |text: &String| Capability::parse_for_program(text, crate::user_home().as_deref());
     written.iter().map(parse).collect()
 }

@@ -70,15 +70,14 @@ pub fn as_shown(output: &str) -> String {
 /// Spells out every character that a terminal would act on or hide. Text that the user must judge
 /// is shown this way, since removing a sequence could hide what lies within it.
 pub fn spelled_out(text: &str) -> String {
-    let is_unseen = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-    };
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
+        // One such selector picks an emoji's form, while a run of them could carry a message.
+        let follows_symbol = || shown.chars().next_back().is_some_and(|last| !last.is_ascii() && !is_invisible(last));
         match letter {
             '\n' | '\t' => shown.push(letter),
-            _ if is_unseen(letter) => shown.extend(letter.escape_default()),
+            '\u{fe0e}' | '\u{fe0f}' if follows_symbol() => shown.push(letter),
+            _ if letter.is_control() || is_invisible(letter) => shown.extend(letter.escape_default()),
             _ => shown.push(letter),
         }
     }
@@ -151,6 +150,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn all_that_is_invisible_is_spelled_out_but_an_emojis_selector() {
+        assert_eq!(spelled_out("rm\u{3164}a\u{fe0f}\u{e0100}"), r"rm\u{3164}a\u{fe0f}\u{e0100}");
+        assert_eq!(spelled_out("❤\u{fe0f}\u{fe0f}"), "❤\u{fe0f}\\u{fe0f}");
+    }
 
     #[test]
     fn every_usual_encoding_gives_the_same_text() {

@@ -72,11 +72,7 @@ impl SuggestedServer {
 }
 
 fn check_sandbox(capabilities: Option<&[String]>) -> Result<(), String> {
-    capabilities.unwrap_or_default().iter().try_for_each(|text| match text.parse::<Capability>() {
-        Ok(Capability::Read(_) | Capability::Write(_) | Capability::Net(_)) => Ok(()),
-        Ok(other) => Err(format!("its `capabilities` take only read:, write: and net:, and not {other}")),
-        Err(error) => Err(error.to_string()),
-    })
+    capabilities.unwrap_or_default().iter().try_for_each(|text| Capability::parse_for_program(text, None).map(drop))
 }
 
 fn differences<T: PartialEq>(kind: &str, new: &BTreeMap<String, T>, old: &BTreeMap<String, T>) -> Vec<(char, String)> {
