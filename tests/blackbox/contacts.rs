@@ -14,7 +14,7 @@ use crate::world::{Run, World};
 /// Every call that names a peer, so a lookup of a name shows too. A ring could hide them.
 const CALLS: &str = "trace=connect,sendto,sendmsg,sendmmsg,io_uring_setup";
 /// Where the C library asks for the user's name.
-const USER_DATABASES: [&str; 2] = ["/var/run/nscd/socket", "/run/systemd/userdb/"];
+const USER_DATABASES: [&str; 3] = ["/var/run/nscd/socket", "/run/systemd/userdb/", "/var/lib/sss/pipes/"];
 
 impl World {
     /// A script, in which `$0` is the binary.
