@@ -26,7 +26,7 @@ fn constants(ties: &str) -> BTreeMap<&str, Vec<Constant<'_>>> {
     rows
 }
 
-/// Of `const NAME: usize = 8 << 20;`, or of a default such as `name: Size(25),`.
+/// Of `const NAME: usize = 8 << 20;`, of JavaScript's `const NAME = 8;`, or of a default such as `name: Size(25),`.
 fn value((file, name): Constant<'_>) -> u64 {
     let evaluate = |rest: &str| {
         let written = rest.split([';', ',', '}']).next()?.rsplit('=').next()?;
@@ -34,7 +34,8 @@ fn value((file, name): Constant<'_>) -> u64 {
         let (number, shift) = written.split_once("<<").unwrap_or((&written, "0"));
         Some(number.trim().parse::<u64>().ok()? << shift.trim().parse::<u32>().ok()?)
     };
-    let found = read(file).split(&format!(" {name}: ")).skip(1).find_map(evaluate);
+    let lead = if file.ends_with(".js") { format!(" {name} = ") } else { format!(" {name}: ") };
+    let found = read(file).split(&lead).skip(1).find_map(evaluate);
     found.unwrap_or_else(|| panic!("{file} gives {name} no number; update bounds/rows.txt"))
 }
 
