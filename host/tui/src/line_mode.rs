@@ -12,6 +12,7 @@ use crate::composer::clean;
 use crate::message::{Input, Message, Post};
 use crate::text::Item;
 use crate::transcript::Kind;
+use crate::words::t;
 use crate::{Ending, Launch};
 
 /// More than any model's context, and an end to a line that has none.
@@ -70,7 +71,14 @@ fn start_reading(post: Post) -> Sender<()> {
     std::thread::spawn(move || {
         for () in wishes {
             let mut bytes = Vec::new();
-            let read = io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes);
+            let read = io::stdin().lock().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes);
+            // Its rest would pass for another line, and could run as a command.
+            if bytes.len() as u64 > MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
+                return post.then(|chat| {
+                    chat.transcript.error(&t!("screen.long_line", mib = MAX_LINE_BYTES >> 20));
+                    chat.ending = Some(Ending::Failed);
+                });
+            }
             let line =
                 read.is_ok_and(|length| length > 0).then(|| decode(&bytes).trim_end_matches(['\r', '\n']).into());
             post.send(Message::Input(Input::Line(line)));

@@ -35,6 +35,15 @@ fn the_last_line_decides_the_exit_code() {
 }
 
 #[test]
+fn no_part_of_a_line_that_is_too_long_is_sent_or_run() {
+    let world = World::new();
+    world.write("input", "x".repeat(8 << 20) + "!touch rest\n!touch next\n");
+    world.shell("$0 < input").expect(1).says("over 8 MiB");
+    assert!(!world.path("rest").exists() && !world.path("next").exists());
+    assert!(world.server.requests().is_empty());
+}
+
+#[test]
 fn a_reader_that_goes_away_ends_the_chat_quietly() {
     let world = World::new();
     let run = world.shell("yes /status | $0 | head -1; echo ${PIPESTATUS[1]}");
