@@ -2,11 +2,10 @@
 
 use anstyle::Style;
 use reeve_engine::Sessions;
-use reeve_engine::admin::{Presence, running};
+use reeve_engine::admin::{Presence, moment, running};
 
 use crate::exit::{Exit, Fatal, after_printing};
 use crate::output;
-use crate::session::moment;
 
 #[derive(clap::Args)]
 pub struct Arguments {

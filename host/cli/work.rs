@@ -84,7 +84,7 @@ pub struct Work {
     #[arg(long, value_name = "N", help_heading = "Limits")]
     max_tokens: Option<u64>,
     /// Stop a turn once this many US dollars have been spent; 0 is no limit
-    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    #[arg(long, value_name = "USD", value_parser = parse_dollars, help_heading = "Limits")]
     max_cost: Option<f64>,
 
     #[command(flatten)]
@@ -99,7 +99,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     seconds.or(humantime::parse_duration(text).ok()).ok_or("give a duration such as 90s, 10m or 1h30m".into())
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+fn parse_dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse::<f64>().ok().and_then(|amount| Dollars::try_from(amount).ok());
     amount.map(|Dollars(amount)| amount).ok_or("give an amount such as 0.50")
 }

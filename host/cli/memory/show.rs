@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use reeve_engine::admin::{Disagreement, Lint, Memories, Reviser, Revision, line_of};
+use reeve_engine::admin::{Disagreement, Lint, Memories, Reviser, Revision, line_of, moment};
 use reeve_types::memory::Memory;
 use reeve_types::text::one_line;
 
@@ -13,7 +13,7 @@ const SUMMARY_CHARACTERS: usize = 100;
 pub fn table(entries: &[Memory]) -> String {
     let row = |entry @ Memory { id, kind, updated, .. }: &Memory| {
         let gist = one_line(&line_of(entry), SUMMARY_CHARACTERS);
-        [id.clone(), kind.as_str().into(), date(*updated, "%F"), gist]
+        [id.clone(), kind.as_str().into(), updated.map(day).unwrap_or_default(), gist]
     };
     let heading = (!entries.is_empty()).then(|| ["ID", "KIND", "UPDATED", "SUMMARY"].map(String::from));
     output::table(heading.into_iter().chain(entries.iter().map(row)))
@@ -28,7 +28,7 @@ pub fn entry(entry: &Memory) -> String {
         ("summary", entry.summary.clone()),
         ("applies when", entry.applies_when.join(", ")),
         ("pinned", if entry.pinned { "yes".into() } else { String::new() }),
-        ("updated", date(entry.updated, "%F %R")),
+        ("updated", entry.updated.map(moment).unwrap_or_default()),
         ("file", entry.file.as_ref().map(|file| file.display().to_string()).unwrap_or_default()),
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.into(), value]);
@@ -66,7 +66,7 @@ pub fn heading(revision: &Revision) -> String {
         Reviser::Summaries => "summaries",
     };
     let [added, changed, removed] = revision.counts();
-    format!("{by} of {} ({added} added, {changed} changed, {removed} removed)", date(Some(revision.time), "%F %R"))
+    format!("{by} of {} ({added} added, {changed} changed, {removed} removed)", moment(revision.time))
 }
 
 pub fn revisions(revisions: &[Revision], memories: &Memories) -> String {
@@ -81,6 +81,6 @@ pub fn revisions(revisions: &[Revision], memories: &Memories) -> String {
     revisions.iter().map(describe).collect()
 }
 
-fn date(time: Option<Timestamp>, format: &str) -> String {
-    time.map(|time| time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()).unwrap_or_default()
+fn day(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%F").to_string()
 }

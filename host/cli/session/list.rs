@@ -6,6 +6,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use reeve_engine::admin::moment;
 use reeve_engine::{Filter, SessionSummary, Sessions};
 
 use crate::exit::{Exit, Fatal, after_printing};
@@ -83,10 +84,6 @@ pub fn run(sessions: &Sessions, arguments: Arguments) -> Result<Exit, Fatal> {
     };
     output::note(Style::new(), "", none);
     Ok(Exit::Done)
-}
-
-pub fn moment(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string()
 }
 
 fn table(sessions: &[SessionSummary], with_workspace: bool) -> String {

@@ -7,9 +7,10 @@ mod undo;
 
 use std::path::Path;
 
+pub use reeve_engine::admin::moment;
 use reeve_engine::{SessionSummary, Sessions};
 
-pub use self::list::{moment, parse_time};
+pub use self::list::parse_time;
 use crate::exit::{Exit, Fatal, after_printing, print};
 use crate::flags::Place;
 use crate::output;

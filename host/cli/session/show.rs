@@ -1,11 +1,10 @@
 //! `reeve session show`.
 
-use reeve_engine::admin::{self, Remark, Speaker};
+use reeve_engine::admin::{self, Remark, Speaker, moment};
 use reeve_engine::{SessionSummary, Sessions};
 use serde::Serialize;
 
 use super::Which;
-use super::list::moment;
 use crate::exit::{Exit, Fatal, after_printing, print};
 use crate::output;
 

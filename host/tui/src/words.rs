@@ -59,10 +59,6 @@ pub fn count(tokens: u64) -> String {
     }
 }
 
-pub fn dollars(cost: f64) -> String {
-    format!("${cost:.*}", if cost < 1.0 { 4 } else { 2 })
-}
-
 pub fn duration(time: std::time::Duration) -> String {
     match time.as_secs() {
         seconds @ 0..60 => t!("time.seconds", seconds = seconds),
@@ -75,10 +71,6 @@ pub fn with_tilde(path: &std::path::Path) -> String {
     let below =
         std::env::home_dir().filter(|home| home.parent().is_some()).and_then(|home| path.strip_prefix(home).ok());
     below.map_or(path.into(), |below| std::path::Path::new("~").join(below)).display().to_string()
-}
-
-pub fn moment(time: jiff::Timestamp) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
 }
 
 #[cfg(test)]

@@ -41,12 +41,12 @@ impl Chat {
     /// Then the summary is read from the provider's cache, and the user does not wait for it.
     pub(super) fn compact_when_idle(&mut self) {
         let Some(wait) = self.session.as_ref().and_then(|session| session.idle_compaction()) else { return };
-        let moment = |chat: &Self| (chat.controls.id().clone(), chat.controls.totals().requests);
-        let (since, post) = (moment(self), self.post.clone());
+        let progress = |chat: &Self| (chat.controls.id().clone(), chat.controls.totals().requests);
+        let (since, post) = (progress(self), self.post.clone());
         tokio::spawn(async move {
             tokio::time::sleep(wait).await;
             post.then(move |chat| {
-                if moment(chat) == since && chat.work.is_none() && chat.picker.is_none() && chat.ending.is_none() {
+                if progress(chat) == since && chat.work.is_none() && chat.picker.is_none() && chat.ending.is_none() {
                     chat.transcript.set_cause(None);
                     let outcome = chat.compact("");
                     chat.report(outcome);

@@ -1,5 +1,6 @@
 //! The status line.
 
+use reeve_engine::admin::dollars;
 use reeve_engine::{Goal, GoalStatus, Mode, WorkMode};
 
 use super::Chat;
@@ -51,7 +52,7 @@ impl Chat {
             if percent >= Some(CROWDED_PERCENT) { NOTABLE } else { DIM },
         ));
         parts.push(span(format!("↑{} ↓{}", words::count(spent.usage.input), words::count(spent.usage.output)), DIM));
-        parts.extend(spent.cost.map(|cost| span(words::dollars(cost), DIM)));
+        parts.extend(spent.cost.map(|cost| span(dollars(cost), DIM)));
         for (kind, key) in [(Kind::Reasoning, "status.reasoning"), (Kind::Call, "status.output")] {
             parts.extend(self.transcript.is_unfolded(kind).then(|| span(t!(key), DIM)));
         }

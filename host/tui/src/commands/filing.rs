@@ -1,6 +1,6 @@
 //! Forking, archiving and deleting the present session.
 
-use reeve_engine::admin::{self, Speaker};
+use reeve_engine::admin::{self, Speaker, moment};
 use reeve_engine::{SessionChoice, SessionId, Sessions};
 use reeve_types::text::one_line;
 
@@ -8,7 +8,7 @@ use super::{misused, told};
 use crate::chat::{Chat, Outcome};
 use crate::composer::Draft;
 use crate::picker::{Choice, Picker};
-use crate::words::{self, t};
+use crate::words::t;
 
 const PROMPT_CHARACTERS: usize = 70;
 
@@ -35,7 +35,7 @@ pub fn backtrack(chat: &mut Chat, number: &str) -> Outcome {
     if number.is_empty() {
         let choice = |prompt: &admin::Remark| {
             let label = format!("{} {}", prompt.turn, one_line(&prompt.text, PROMPT_CHARACTERS));
-            Choice::new(label, words::moment(prompt.time)).worth(prompt.turn.to_string())
+            Choice::new(label, moment(prompt.time)).worth(prompt.turn.to_string())
         };
         let picker = Picker::new(t!("session.backtrack"), prompts.iter().rev().map(choice).collect());
         chat.pick(picker, |chat, number| super::run(chat, "backtrack", number));

@@ -1,7 +1,7 @@
 //! `/memory`, `/remember` and `/forget`.
 
 use reeve_engine::Error;
-use reeve_engine::admin::{Chore, Lint, Memories, line_of};
+use reeve_engine::admin::{Chore, Lint, Memories, line_of, moment};
 use reeve_types::memory::{Fields, Memory, Scope};
 use reeve_types::text::one_line;
 
@@ -123,7 +123,7 @@ fn show(chat: &mut Chat, entry: &Memory) -> Outcome {
         ("memory.title", entry.title.clone()),
         ("memory.kind", entry.kind.as_str().into()),
         ("memory.applies_when", entry.applies_when.join(", ")),
-        ("memory.updated", entry.updated.map(words::moment).unwrap_or_default()),
+        ("memory.updated", entry.updated.map(moment).unwrap_or_default()),
         ("memory.file", entry.file.as_deref().map(words::with_tilde).unwrap_or_default()),
     ];
     facts(chat, rows).map(|()| chat.transcript.say(&entry.body))
@@ -157,7 +157,7 @@ fn review(chat: &mut Chat) -> Outcome {
     // The latest comes last, where the eye is.
     for revision in revisions.iter().rev() {
         let diffs: String = revision.changes.iter().map(|change| memories.diff(change)).collect();
-        let time = Item::words(words::moment(revision.time), DIM);
+        let time = Item::words(moment(revision.time), DIM);
         chat.transcript.answer([time].into_iter().chain(diff::items(&diffs)).collect());
     }
     chat.transcript.say(&revision_news(revisions.first().ok_or_else(|| t!("memory.no_revision"))?));

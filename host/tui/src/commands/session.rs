@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use reeve_engine::admin::Checkpoint;
+use reeve_engine::admin::{Checkpoint, moment};
 use reeve_engine::{Error, Filter, SessionChoice, SessionSummary, Sessions, Undone};
 use reeve_types::text::one_line;
 
@@ -36,7 +36,7 @@ pub fn resume(chat: &mut Chat, name: &str) -> Outcome {
     let session = match name {
         "" => {
             let choice = |session: &SessionSummary| {
-                let when = if is_this(session) { t!("session.current") } else { words::moment(session.updated) };
+                let when = if is_this(session) { t!("session.current") } else { moment(session.updated) };
                 let when = if session.pinned { t!("session.pinned", when = when) } else { when };
                 Choice::new(&session.title, t!("session.detail", when = when, n = session.turns, id = session.id))
                     .worth(session.id.as_str())
@@ -97,7 +97,7 @@ pub fn checkpoints(chat: &mut Chat, _: &str) -> Outcome {
             files.iter().take(SHOWN_FILES).map(|file| chat.controls.display(Path::new(file))).collect();
         changes.extend((files.len() > SHOWN_FILES).then(|| t!("undo.more_files", n = files.len() - SHOWN_FILES)));
         changes.extend((*commands > 0).then(|| t!("undo.commands", n = commands)));
-        let time = words::moment(jiff::Timestamp::from_millisecond(*time_ms).unwrap_or_default());
+        let time = moment(jiff::Timestamp::from_millisecond(*time_ms).unwrap_or_default());
         [
             number.to_string(),
             time,

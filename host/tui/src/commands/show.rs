@@ -1,7 +1,7 @@
 //! The commands that only show.
 
 use reeve_engine::Sessions;
-use reeve_engine::admin::{Controls, Spent};
+use reeve_engine::admin::{Controls, Spent, dollars};
 use reeve_types::Entry;
 use reeve_types::text::{for_terminal, one_line};
 
@@ -12,7 +12,7 @@ use crate::clipboard;
 use crate::look::{DIM, PLAIN};
 use crate::markdown::Code;
 use crate::text::{Item, Wrap, lines};
-use crate::words::{self, t};
+use crate::words::t;
 
 const DIFF_BYTES: usize = 2 << 20;
 const OBJECTIVE_CHARACTERS: usize = 80;
@@ -34,7 +34,7 @@ fn context(chat: &Chat) -> String {
 }
 
 fn spent(Spent { usage, cost }: Spent) -> String {
-    let cost = cost.map_or_else(|| t!("facts.no_price"), words::dollars);
+    let cost = cost.map_or_else(|| t!("facts.no_price"), dollars);
     t!("facts.tokens", input = usage.input, cached = usage.cached, output = usage.output, cost = cost)
 }
 
