@@ -88,6 +88,10 @@ pub fn print(text: &str) -> Result<Exit, Fatal> {
     after_printing(crate::output::text(text)).map(|()| Exit::Done)
 }
 
+pub fn print_json(value: &impl serde::Serialize) -> Result<Exit, Fatal> {
+    after_printing(crate::output::json(value)).map(|()| Exit::Done)
+}
+
 /// A reader that has seen enough, as `head` has, is no error.
 pub fn after_printing(printed: io::Result<()>) -> Result<(), Fatal> {
     match printed {

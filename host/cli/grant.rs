@@ -6,12 +6,12 @@ use anstyle::Style;
 use reeve_engine::Config;
 use reeve_engine::admin::{Grantee, Grants, PluginGrant, PluginReport, Status};
 
-use crate::exit::{self, Exit, Fatal, after_printing};
+use crate::exit::{self, Exit, Fatal, print_json};
 use crate::flags::Sources;
 use crate::output;
 use crate::plugin::report;
 use crate::progress::with_spinner;
-use crate::terminal::Terminal;
+use crate::terminal::require_consent;
 
 #[derive(clap::Args)]
 pub struct Change {
@@ -53,11 +53,7 @@ pub fn grant(change: &Change) -> Result<Exit, Fatal> {
     if change.capabilities.is_empty() {
         report::show(&report::describe(&grantee.report));
         if !change.yes {
-            let terminal =
-                Terminal::open(false).ok_or(Fatal::usage("nothing was granted; to grant all of these, add --yes"))?;
-            if !terminal.confirm("Grant all of these?") {
-                return Err(Fatal::failed("nothing was granted"));
-            }
+            require_consent("Grant all of these?", "nothing was granted", "grant all of these")?;
         }
     }
     print(&[grants.grant(&grantee, &change.capabilities)?])?;
@@ -94,7 +90,7 @@ pub fn revoke(change: &Change) -> Result<Exit, Fatal> {
 
 pub fn list(list: &List) -> Result<Exit, Fatal> {
     let grants = Grants::new(&list.sources.load(None)?, list.global)?.list(&list.plugins)?;
-    if list.json { after_printing(output::json(&grants)).map(|()| Exit::Done) } else { print(&grants) }
+    if list.json { print_json(&grants) } else { print(&grants) }
 }
 
 fn print(grants: &[PluginGrant]) -> Result<Exit, Fatal> {

@@ -4,11 +4,11 @@ use reeve_engine::Config;
 use reeve_engine::admin::{HookList, HookProgram, HookStatus, ListedHook};
 use reeve_types::{HookEvent, Matcher};
 
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, print, print_json};
 use crate::flags::Sources;
 use crate::output;
 use crate::plugin::report;
-use crate::terminal::Terminal;
+use crate::terminal::require_consent;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -91,10 +91,7 @@ fn trust<'a>(list: &HookList<'_>, hooks: Vec<&'a ListedHook>, yes: bool) -> Resu
     let programs = hooks.iter().map(|hook| list.program_of(hook)).collect::<Result<Vec<_>, _>>()?;
     hooks.iter().zip(programs).for_each(|(hook, program)| report::show(&describe(hook, program)));
     if !yes && !hooks.is_empty() {
-        let terminal = Terminal::open(false).ok_or(Fatal::usage("nothing was trusted; to trust this, add --yes"))?;
-        if !terminal.confirm("Trust this?") {
-            return Err(Fatal::failed("nothing was trusted"));
-        }
+        require_consent("Trust this?", "nothing was trusted", "trust this")?;
     }
     hooks.iter().try_for_each(|hook| list.trust(hook))?;
     Ok(hooks)
@@ -108,7 +105,7 @@ fn show_afresh(config: &Config, changed: &[&ListedHook], json: bool) -> Result<E
 
 fn show(hooks: Vec<&ListedHook>, json: bool, if_none: &str) -> Result<Exit, Fatal> {
     if json {
-        return after_printing(output::json(&hooks)).map(|()| Exit::Done);
+        return print_json(&hooks);
     }
     let mut text = if hooks.is_empty() { if_none.into() } else { output::table(hooks.iter().copied().map(row)) };
     for hook in hooks {

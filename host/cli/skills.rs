@@ -3,7 +3,7 @@
 use reeve_engine::admin::{ListedSkill, SkillStatus, Skills};
 use reeve_types::text::one_line;
 
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output;
 use crate::progress::with_spinner;
@@ -62,7 +62,7 @@ pub fn run(command: &Command) -> Result<Exit, Fatal> {
     let config = sources.load(None)?;
     let skills = Skills::open(&config)?;
     match command {
-        List { json: true, .. } => after_printing(output::json(&skills.list())).map(|()| Exit::Done),
+        List { json: true, .. } => print_json(&skills.list()),
         List { .. } => print(&output::table(skills.list().iter().map(row))),
         Check { subject, json, .. } => check(&skills.check(subject.as_deref())?, *json),
         Install { source, project, force, .. } => {

@@ -7,10 +7,18 @@ use std::os::fd::AsFd;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{QueueSelector, tcflush};
 
+use crate::exit::Fatal;
+
 /// How soon a wait for an answer notices that it is no longer wanted.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 pub struct Terminal(File);
+
+/// Fails unless the user agrees. `undone` says what has then not happened, and `wish` what `--yes` would do.
+pub fn require_consent(question: &str, undone: &str, wish: &str) -> Result<(), Fatal> {
+    let terminal = Terminal::open(false).ok_or_else(|| Fatal::usage(format!("{undone}; to {wish}, add --yes")))?;
+    if terminal.confirm(question) { Ok(()) } else { Err(Fatal::failed(undone)) }
+}
 
 impl Terminal {
     /// Questions go to stderr, so that must be a terminal. Answers come from standard input, or,

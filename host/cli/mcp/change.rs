@@ -11,7 +11,7 @@ use super::show;
 use crate::exit::{Exit, Fatal, print};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
-use crate::terminal::Terminal;
+use crate::terminal::require_consent;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("server").required(true).args(["command", "address", "url", "from", "import"]))]
@@ -136,11 +136,7 @@ fn trusted(server: ServerDraft, is_agreed: bool) -> Result<ServerDraft, Fatal> {
     let heading = one_line(&format!("{} suggests the MCP server {}:", server.source, server.name));
     output::note(Style::new(), "", &format!("{heading}\n{}{nature}{given}", show::settings(&settings)));
     if !is_agreed {
-        let terminal =
-            Terminal::open(false).ok_or(Fatal::usage("nothing was added; to trust this server, add --yes"))?;
-        if !terminal.confirm("Trust it, in every workspace?") {
-            return Err(Fatal::failed("nothing was added"));
-        }
+        require_consent("Trust it, in every workspace?", "nothing was added", "trust this server")?;
     }
     Ok(server)
 }

@@ -7,7 +7,7 @@ use reeve_engine::{Config, Overrides};
 use reeve_types::text;
 use serde_json::Value;
 
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
 use crate::progress::with_spinner;
@@ -54,7 +54,7 @@ impl List {
 pub fn list(list: &List) -> Result<Exit, Fatal> {
     let all = list_servers(&list.load()?)?;
     if list.json {
-        return after_printing(output::json(&all)).map(|()| Exit::Done);
+        return print_json(&all);
     }
     let row =
         |server: &ListedServer| [&server.name, &place(&server.settings), &state(server)].map(|cell| one_line(cell));
@@ -66,7 +66,7 @@ pub fn get(Get { name, list }: &Get) -> Result<Exit, Fatal> {
     let server = list_servers(&list.load()?)?.into_iter().find(|server| server.name == *name);
     let server = server.ok_or_else(|| no_such_server(name))?;
     if list.json {
-        return after_printing(output::json(&server)).map(|()| Exit::Done);
+        return print_json(&server);
     }
     print(&format!("{}\n{}", one_line(&format!("{name}: {}", state(&server))), settings(&server.settings)))
 }

@@ -3,7 +3,7 @@
 use reeve_engine::admin::{Plugins, Status, Summary};
 
 use super::report;
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
 use crate::progress::with_spinner;
@@ -54,7 +54,7 @@ pub struct Publish {
 pub fn list(List { json, sources }: &List) -> Result<Exit, Fatal> {
     let all = Plugins::new(&sources.load(None)?).list()?;
     if *json {
-        return after_printing(output::json(&all)).map(|()| Exit::Done);
+        return print_json(&all);
     }
     let row = |Summary { name, version, digest, origin, kinds, status, problems, .. }: Summary| {
         let status = match status {

@@ -2,7 +2,7 @@
 
 use reeve_engine::{Config, Engine, Options, Overrides, SessionChoice, Sessions};
 
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, print, print_json};
 use crate::flags::Sources;
 use crate::interrupt::Interrupt;
 use crate::{output, progress};
@@ -44,7 +44,7 @@ pub fn run(sessions: &Sessions, Arguments { name, focus, model, json, sources }:
     runtime.shutdown_background();
     match (compacted?, interrupt.cause()) {
         (None, Some(cause)) => Ok(cause),
-        (compaction, _) if json => after_printing(output::json(&compaction)).map(|()| Exit::Done),
+        (compaction, _) if json => print_json(&compaction),
         (Some(compaction), _) => print(&format!("Compacted {}: {}", stored.id, progress::sizes(&compaction))),
         (None, None) => print("Nothing has been said since the last summary."),
     }

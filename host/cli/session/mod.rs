@@ -11,7 +11,7 @@ pub use reeve_engine::admin::moment;
 use reeve_engine::{SessionSummary, Sessions};
 
 pub use self::list::parse_time;
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, print, print_json};
 use crate::flags::Place;
 use crate::output;
 
@@ -101,7 +101,7 @@ pub fn run(command: Command) -> Result<Exit, Fatal> {
         Command::Fork { which, before_turn, json } => {
             let copy = sessions.fork(&which.find(&sessions)?.id, before_turn)?;
             if json {
-                return after_printing(output::json(&copy)).map(|()| Exit::Done);
+                return print_json(&copy);
             }
             output::note(anstyle::Style::new(), "", &format!("To work in the copy: reeve --resume {}", copy.id));
             print(copy.id.as_str())

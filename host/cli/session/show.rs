@@ -5,7 +5,7 @@ use reeve_engine::{SessionSummary, Sessions};
 use serde::Serialize;
 
 use super::Which;
-use crate::exit::{Exit, Fatal, after_printing, print};
+use crate::exit::{Exit, Fatal, print, print_json};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub fn run(sessions: &Sessions, arguments: &Arguments) -> Result<Exit, Fatal> {
     let session = arguments.which.find(sessions)?;
     let shown = Shown { conversation: admin::remarks(sessions, &session.id)?, session };
     if arguments.json {
-        return after_printing(output::json(&shown)).map(|()| Exit::Done);
+        return print_json(&shown);
     }
     let (mut text, mut turn) = (facts(&shown.session), 0);
     for remark in &shown.conversation {
