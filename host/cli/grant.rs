@@ -10,7 +10,7 @@ use crate::exit::{self, Exit, Fatal, print_json};
 use crate::flags::Sources;
 use crate::output;
 use crate::plugin::report;
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 use crate::terminal::require_consent;
 
 #[derive(clap::Args)]

@@ -28,6 +28,7 @@ mod review;
 mod run;
 mod session;
 mod skills;
+mod spinner;
 #[cfg(target_env = "gnu")]
 mod static_glibc;
 mod terminal;

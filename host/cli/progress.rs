@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use anstyle::Style;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use reeve_engine::{Agent, Compaction, CompactionMethod, Decider, Denial, Event, Goal, GoalStatus, Letter, Step};
 use reeve_types::HOOK_PREFIX;
 use reeve_types::text::{head_and_tail, one_line};
 use serde_json::Value;
 
 use crate::output::{self, BAD, GOOD, NOTABLE};
+use crate::spinner::spinner;
 
-const SPINNER_TICK: Duration = Duration::from_millis(100);
 const SUBJECT_CHARACTERS: usize = 100;
 const REMEDY_CHARACTERS: usize = 600;
 const VERIFY_BYTES: usize = 4000;
@@ -41,7 +41,7 @@ impl Progress {
                 self.running_calls += 1;
                 self.doing(&one_line(&format!("{name} {}", subject(arguments)), SUBJECT_CHARACTERS));
             }
-            Event::Progress { message, fraction, .. } => self.doing(&words(message, *fraction)),
+            Event::Progress { message, fraction, .. } => self.doing(&with_percent(message, *fraction)),
             Event::ToolResult { is_error, title, .. } => {
                 self.running_calls -= 1;
                 if self.running_calls == 0 {
@@ -50,7 +50,7 @@ impl Progress {
                 let (style, mark) = if *is_error { (BAD, "✗ ") } else { (GOOD, "✓ ") };
                 self.line(style, mark, title);
             }
-            Event::Denied(denial) => self.line(NOTABLE, "refused: ", &describe(denial)),
+            Event::Denied(denial) => self.line(NOTABLE, "refused: ", &refusal(denial)),
             Event::Retry { attempt, max_retries, delay_ms, reason, fallback, .. } => {
                 self.text.clear();
                 self.doing(WAITING);
@@ -145,27 +145,11 @@ fn outcome(exit_code: Option<i32>) -> String {
     exit_code.map_or("stopped".into(), |code| format!("exit {code}"))
 }
 
-fn spinner(activity: &'static str) -> Option<ProgressBar> {
-    output::is_interactive().then(|| {
-        let style =
-            ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").unwrap_or(ProgressStyle::default_spinner());
-        let spinner = ProgressBar::new_spinner().with_style(style).with_message(activity);
-        spinner.enable_steady_tick(SPINNER_TICK);
-        spinner
-    })
-}
-
-pub fn with_spinner<T>(activity: &'static str, work: impl FnOnce() -> T) -> T {
-    let (spinner, result) = (spinner(activity), work());
-    spinner.iter().for_each(ProgressBar::finish_and_clear);
-    result
-}
-
-pub fn words(message: &str, fraction: Option<f64>) -> String {
+pub fn with_percent(message: &str, fraction: Option<f64>) -> String {
     fraction.map_or(message.into(), |fraction| format!("{message} ({:.0}%)", fraction * 100.0))
 }
 
-pub fn describe(Denial { plugin, capability, by, source, remedy, .. }: &Denial) -> String {
+pub fn refusal(Denial { plugin, capability, by, source, remedy, .. }: &Denial) -> String {
     let why = match (by, source) {
         (Decider::Approval, _) => ", as there is nobody to approve it".into(),
         (_, Some(source)) => format!(", by {source}"),

@@ -6,7 +6,7 @@ use reeve_types::text::one_line;
 use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output;
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 
 const DESCRIPTION_CHARACTERS: usize = 100;
 

@@ -50,7 +50,7 @@ pub fn run(Arguments { ephemeral, plugins, authority, sources }: Arguments) -> R
 
 fn report(event: Event) {
     match event {
-        Event::Denied(denial) => output::note(output::NOTABLE, "refused: ", &progress::describe(&denial)),
+        Event::Denied(denial) => output::note(output::NOTABLE, "refused: ", &progress::refusal(&denial)),
         other => output::warn_of(other),
     }
 }

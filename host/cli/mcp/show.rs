@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 
 const NONE: &str = "There are no MCP servers. `reeve mcp add` adds one.";
 const DESCRIPTION_CHARACTERS: usize = 80;

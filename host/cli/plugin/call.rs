@@ -12,7 +12,8 @@ use crate::exit::{Exit, Fatal, after_printing};
 use crate::flags::{Authority, Sources};
 use crate::interrupt::Interrupt;
 use crate::output::{self, BAD, GOOD, NOTABLE, one_line};
-use crate::progress::{self, with_spinner};
+use crate::progress;
+use crate::spinner::with_spinner;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -58,7 +59,7 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Fatal> {
         loop {
             let reporter = Arc::new(|report| {
                 if let Report::Progress(message, fraction) = report {
-                    output::note(Style::new(), "… ", &progress::words(&message, fraction));
+                    output::note(Style::new(), "… ", &progress::with_percent(&message, fraction));
                 }
             });
             let called = rig.call(&tool, &json, reporter, cancel.clone()).await?;
@@ -90,7 +91,7 @@ fn show(called: &Called) -> std::io::Result<()> {
     for effect in &called.effects {
         output::note(Style::new(), "effect: ", &one_line(&format!("{} ({})", effect.capability, effect.outcome)));
     }
-    called.denials.iter().for_each(|denial| output::note(NOTABLE, "refused: ", &progress::describe(denial)));
+    called.denials.iter().for_each(|denial| output::note(NOTABLE, "refused: ", &progress::refusal(denial)));
     let (style, mark, word) = if called.is_error { (BAD, "✗ ", "Failed") } else { (GOOD, "✓ ", "Done") };
     let images = if called.images == 0 { String::new() } else { format!(", with {} images", called.images) };
     let title = if called.title.is_empty() { word } else { &called.title };

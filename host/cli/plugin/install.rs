@@ -7,7 +7,7 @@ use reeve_types::Digest;
 use super::report;
 use crate::exit::{Exit, Fatal, print};
 use crate::flags::Sources;
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 use crate::terminal::Terminal;
 use crate::{grant, output};
 

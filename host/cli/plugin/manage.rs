@@ -6,7 +6,7 @@ use super::report;
 use crate::exit::{Exit, Fatal, after_printing, print, print_json};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 
 /// `sha256:` and enough of the digest to tell builds apart.
 const SHORT_DIGEST: usize = 19;

@@ -9,7 +9,7 @@ use super::{install, report};
 use crate::exit::{Exit, Fatal, print};
 use crate::flags::Sources;
 use crate::output::{self, one_line};
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]

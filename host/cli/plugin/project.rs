@@ -10,7 +10,7 @@ use reeve_engine::Config;
 use crate::exit::{Exit, Fatal, after_printing, print};
 use crate::flags::Sources;
 use crate::output::{self, GOOD, one_line};
-use crate::progress::with_spinner;
+use crate::spinner::with_spinner;
 
 #[derive(clap::Args)]
 pub struct New {

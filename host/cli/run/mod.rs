@@ -144,7 +144,7 @@ fn conclude(result: &TurnResult, arguments: &Arguments, interrupted_by: Option<E
     for denial in
         result.denials.iter().filter(|_| arguments.is_json() && matches!(result.status, Status::Limit | Status::Denied))
     {
-        output::note(output::NOTABLE, "refused: ", &progress::describe(denial));
+        output::note(output::NOTABLE, "refused: ", &progress::refusal(denial));
     }
     match (result.status, interrupted_by) {
         (Status::Denied, _) => {
