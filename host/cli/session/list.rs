@@ -91,7 +91,7 @@ fn table(sessions: &[SessionSummary], with_workspace: bool) -> String {
         let marks = [(session.pinned, "[pinned] "), (session.archived, "[archived] ")]
             .map(|(has, mark)| if has { mark } else { "" });
         let above = |session: &&SessionSummary| {
-            sessions.iter().find(|other| session.agent.as_ref().is_some_and(|agent| agent.parent == other.id))
+            session.agent.as_ref().and_then(|agent| sessions.iter().find(|other| agent.parent == other.id))
         };
         let depth = std::iter::successors(Some(session), above).count();
         let agent = session
