@@ -6,12 +6,12 @@ use url::Url;
 use super::file::Exchange;
 
 #[derive(Default)]
-pub struct Counter {
+pub struct Network {
     pub unused: Vec<Exchange>,
     pub faults: Vec<String>,
 }
 
-impl Counter {
+impl Network {
     pub fn answer(&mut self, request: &HttpRequest) -> Result<CannedReply, String> {
         let Some(at) = self.unused.iter().position(|exchange| exchange.is_for(request)) else {
             self.faults.push(format!("no [[case.http]] is left for {} {}", request.method, request.url));

@@ -16,7 +16,7 @@ use reeve_package::Plugin;
 use reeve_types::text;
 use serde::Serialize;
 
-use self::canned::Counter;
+use self::canned::Network;
 use self::file::{Case, Expected, ExpectedCall, File};
 use crate::{Error, Result, assets, unusable};
 
@@ -107,8 +107,8 @@ impl Cases {
         if let Err(error) = furnish(workspace.path(), case) {
             return Ok(Verdict { faults: vec![error.to_string()], ..verdict });
         }
-        let counter = Arc::new(Mutex::new(Counter { unused: case.http.clone(), faults: Vec::new() }));
-        let answering = counter.clone();
+        let network = Arc::new(Mutex::new(Network { unused: case.http.clone(), faults: Vec::new() }));
+        let answering = network.clone();
         let canned =
             move |request: &HttpRequest| answering.lock().unwrap_or_else(PoisonError::into_inner).answer(request);
         let rig = Rig::for_test(self.config(workspace.path(), case)?, self.plugin.clone(), Arc::new(canned))?;
@@ -127,7 +127,7 @@ impl Cases {
         };
 
         let Expected { files, state, .. } = &case.expect;
-        verdict.faults.extend(std::mem::take(&mut *counter.lock().unwrap_or_else(PoisonError::into_inner)).finish());
+        verdict.faults.extend(std::mem::take(&mut *network.lock().unwrap_or_else(PoisonError::into_inner)).finish());
         verdict.faults.extend(faults);
         for (path, expected) in files {
             let content = fs::read(workspace.path().join(path)).ok();
