@@ -17,7 +17,7 @@ rules.deny = ["run:curl -H 'Authorization: Bearer hush-in-a-rule'"]
 plugins.tracker = { secrets.token = "hushplugin", pin = "hush" }
 hooks.notify = { event = "session_end", command = ["notify", "hush"], env = { WHERE = "hush" } }
 [providers.other]
-base_url = "https://me:hush@other.invalid/hush0123456789path/v1?code=hush"
+base_url = "https://me:hush@other.invalid/hush0123456789path/v1?scope=a,b&code=hush"
 api_key = "hushinline"
 apikey = "hush"
 headers = { x-team = "hush", x-indirect = "${INDIRECT}", x-default = "${UNSET:-hush}" }
@@ -31,7 +31,7 @@ args = ["-t", "hush", "--db=postgres://me:hush@db.invalid", "hush-9-positional"]
 env = { PLAIN = "hush" }
 enabled = false
 [mcp.servers.remote]
-url = "https://remote.invalid/mcp?s=hush#hush"
+url = "https://remote.invalid/mcp?a=(1);s=hush#hush"
 headers = { x-who = "hush" }
 enabled = false
 # api_key = "hush"
@@ -65,10 +65,11 @@ fn it_has_what_helps_and_no_key_or_conversation() {
     world.write("hush-name", "hush content");
     world.reeve(&["run", "hush prompt", "-c", "logs.level=debug"]).expect(0);
     assert_contains(&world.log(), "hush content");
-    let said = "hush_from_the_file hush-9-positional hush-indirect-1 hush-of-the-process https://me:hush@x.invalid/?q=hush \
+    let said = "hush_from_the_file hush-9-positional hush-indirect-1 hush-of-the-process https://me:hush,hush@x.invalid/?q=hush \
         --password hushword sk-hush0123456789abcdefgh";
     let line = format!("2030-01-01T00:00:00Z WARN pid=1: warning text=\"a server said {said}\"\n");
-    fs::write(world.home("logs/reeve.log.1"), line).unwrap();
+    // The newest bytes of a log can begin within a debug line.
+    fs::write(world.home("logs/reeve.log.1"), format!("of a result, hush pid=7\"\n{line}")).unwrap();
     let own = fs::read_to_string(world.home("config.toml")).unwrap().replace("[providers.test]", "");
     let (model, test) = own.split_once("base_url").unwrap();
     fs::write(world.home("config.toml"), format!("{model}{SETTINGS}base_url{test}")).unwrap();

@@ -28,6 +28,8 @@ const FREE_FORM: [&str; 10] = [
 ];
 /// What sets a key apart from the text around it.
 const BOUNDARIES: [char; 14] = [' ', '\t', '\n', '"', '\'', '`', '\\', ',', ';', '(', ')', '{', '}', '>'];
+/// Those of them that a URL cannot have.
+const ADDRESS_ENDS: [char; 7] = [' ', '\t', '\n', '"', '`', '\\', '>'];
 
 impl Config {
     #[doc(hidden)]
@@ -120,7 +122,9 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let text = self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, Secret::MASK));
         let (mut redacted, mut previous) = (String::with_capacity(text.len()), "");
-        for piece in text.split_inclusive(BOUNDARIES) {
+        let mut rest = text.as_str();
+        while let Some(piece) = first_piece(rest) {
+            rest = &rest[piece.len()..];
             let word = piece.trim_end_matches(BOUNDARIES);
             match word.split_once('=') {
                 _ if word.len() < Secret::MASK.len() => redacted += word,
@@ -136,6 +140,13 @@ impl Redactor {
         }
         redacted
     }
+}
+
+/// A word with what ends it. A URL's password or query goes on past a comma or a bracket.
+fn first_piece(text: &str) -> Option<&str> {
+    let word = text.split_inclusive(BOUNDARIES).next()?;
+    let address = if word.contains("://") { text.split_inclusive(ADDRESS_ENDS).next() } else { None };
+    address.filter(|address| address.contains(['?', '#', '@'])).or(Some(word))
 }
 
 /// A path or a long word is none.

@@ -74,7 +74,10 @@ pub fn line(level: Level, span: &Fields, event: &Fields) -> String {
     line + "\n"
 }
 
-/// Whether the line may hold some of a conversation, as may the rest of one that a full disk has cut short.
+/// Whether the line may hold some of a conversation. So may one that lacks its start, and one that a full disk
+/// has cut short, which runs into the next.
 pub fn is_debug(line: &str) -> bool {
-    line.contains(" DEBUG pid=") || !line.contains(" pid=")
+    let after_time = line.split_once(' ').map_or("", |(_, rest)| rest);
+    let is_above_debug = ["INFO pid=", "WARN pid=", "ERROR pid="].iter().any(|start| after_time.starts_with(start));
+    !is_above_debug || line.contains(" DEBUG pid=")
 }
