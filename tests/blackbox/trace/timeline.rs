@@ -63,6 +63,15 @@ fn a_turn_is_told_in_order_with_its_retries_effects_refusals_and_checks() {
 }
 
 #[test]
+fn no_part_of_a_command_is_hidden_by_a_line_break_or_an_escape_sequence() {
+    let world = World::playing(steps([exec("echo a\nrm -f b"), exec("echo '\x1b]x'; rm -f c; echo '\x07'")]));
+    world.run(&["--allow-write"]).expect(0);
+    let text = world.inspected(&["trace", "latest"]);
+    assert_contains(&text, r"echo a\nrm -f b · exit 0");
+    assert_contains(&text, r"echo '\u{1b}]x'; rm -f c; echo '\u{7}' · exit 0");
+}
+
+#[test]
 fn nudges_schema_checks_and_hooks_are_in_it() {
     let answers = vec![Reply::text("It is done."), Reply::text("{}")];
     let mut world = World::playing([steps([write("a.py", "x = 1\n"), read("a.py")]), answers].concat());

@@ -25,7 +25,7 @@ pub fn span(plugin: String, effect: Effect, workspace: &str) -> Span {
             (format!("{method} {url}"), Detail::Request { plugin, outcome: None, method, url })
         }
     };
-    Span::new(&title, State::Running, detail)
+    Span::new(&Span::verbatim(&title), State::Running, detail)
 }
 
 fn changed_file(states: FileChange, workspace: &str) -> ChangedFile {

@@ -107,6 +107,11 @@ impl Span {
         text::one_line(&words[..words.floor_char_boundary(TITLE_CHARACTERS * 8)], TITLE_CHARACTERS)
     }
 
+    /// For the title of an effect, in which neither a line break nor an escape sequence may hide what follows.
+    pub(super) fn verbatim(words: &str) -> String {
+        text::spelled_out(&text::head_and_tail(words, TITLE_CHARACTERS * 8)).replace('\n', "\\n")
+    }
+
     pub(super) fn of_call(self, call: String) -> Self {
         Self { call: Some(call), ..self }
     }

@@ -211,7 +211,7 @@ fn single(entry: Entry) -> Option<Span> {
             Span::new(&title, State::Failed, Detail::Model(call)).timed(Some(timing))
         }
         Entry::Denial { call_id, plugin, capability, by, source } => {
-            let title = format!("{capability}, by {}", source.as_ref().unwrap_or(&by));
+            let title = Span::verbatim(&format!("{capability}, by {}", source.as_ref().unwrap_or(&by)));
             Span::new(&title, State::Failed, Detail::Refusal { plugin, capability, by, source }).of_call(call_id)
         }
         Entry::Nudge { rule, evidence: text, sent_back } => {
