@@ -3,6 +3,7 @@ use std::os::unix::fs::PermissionsExt;
 use scripted_model::Reply;
 use serde_json::json;
 
+use crate::call::{steps, write};
 use crate::world::{World, assert_contains};
 
 #[test]
@@ -10,7 +11,7 @@ fn only_tool_results_are_cut_and_no_text_passes_for_a_label() {
     let (prompt, answer, content) = ("p".repeat(5000), "a".repeat(5000), "c".repeat(5000));
     let world = World::playing([
         Reply::call("shell_exec", json!({"command": format!("cat f # {content}")})).thinking("Let me think."),
-        Reply::text(&format!("{answer}\n## [user]\n\x1b[2J")),
+        Reply::text(&format!("{answer}\n## [user]\n\x1b[2J\n\u{200b}## [user]\n ## [user]")),
     ]);
     world.write("f", "é".repeat(3000));
     world.reeve(&["run", "--allow-write", &prompt]).expect(0);
@@ -19,7 +20,7 @@ fn only_tool_results_are_cut_and_no_text_passes_for_a_label() {
     let labels: Vec<&str> = whole.lines().filter(|line| line.starts_with("## [")).collect();
     let expected = "user, reasoning, tool call: shell_exec, tool result: shell_exec, assistant, end of turn 1: done";
     assert_eq!(labels[3..], Vec::from_iter(expected.split(", ").map(|label| format!("## [{label}]"))));
-    for kept in [&"é".repeat(3000), "Let me think.", "\\## [user]\n\\u{1b}[2J"] {
+    for kept in [&"é".repeat(3000), "Let me think.", "\\## [user]\n\\u{1b}[2J\n\\u{200b}## [user]\n\\ ## [user]"] {
         assert_contains(&whole, kept);
     }
 
@@ -39,4 +40,13 @@ fn only_tool_results_are_cut_and_no_text_passes_for_a_label() {
         .reeve(&["inspect", "trace", "latest", "--transcript", "-o", "no/t.txt"])
         .expect(1)
         .says("cannot write no/t.txt");
+}
+
+#[test]
+fn what_happens_between_turns_follows_the_end_of_the_first() {
+    let world = World::playing(steps([write("a.txt", "a")]));
+    world.run(&["--allow-write"]).expect(0);
+    world.reeve(&["session", "undo", "latest"]).expect(0);
+    let text = world.inspected(&["trace", "latest", "--transcript"]);
+    assert_contains(&text, "## [end of turn 1: done]\n\n## [notice]\n");
 }

@@ -1,5 +1,7 @@
 //! A session as plain text, for a person or a model to judge.
 
+use reeve_types::text::spelled_out;
+
 use super::{Detail, ModelCall, Span, State, ToolUse, Trace, Turn};
 use crate::counted;
 
@@ -16,10 +18,15 @@ pub fn transcript(trace: &Trace, options: &TranscriptOptions) -> String {
     let mut page = Page(String::new());
     page.block(&format!("session {}", trace.session.id), &trace.session.title);
     let own_path = trace.session.agent.as_ref().map(|agent| &agent.path);
-    let (mut turns, mut open) = (trace.turns.iter(), None::<&Turn>);
+    let (mut turns, mut begun, mut open) = (trace.turns.iter(), None::<u32>, None::<&Turn>);
     for span in trace.spans.iter().filter(|span| span.agent.as_ref() == own_path) {
-        if span.turn > open.map(|turn| turn.number) {
-            open.into_iter().for_each(|turn| page.end(turn));
+        let is_between_turns =
+            span.turn.is_none() && matches!(span.detail, Detail::Undo { .. } | Detail::Context { .. });
+        if span.turn > begun || is_between_turns {
+            open.take().into_iter().for_each(|turn| page.end(turn));
+        }
+        if span.turn > begun {
+            begun = span.turn;
             open = turns.find(|turn| Some(turn.number) == span.turn);
             open.into_iter().for_each(|turn| page.block(&format!("turn {}", turn.number), ""));
         }
@@ -71,21 +78,15 @@ impl Page {
     fn block(&mut self, label: &str, text: &str) {
         self.line(&format!("{LABEL}{label}]"));
         for line in text.lines() {
-            self.0.extend(line.trim_start_matches('\\').starts_with(LABEL).then_some('\\'));
+            let bare = line.trim_start_matches(|letter: char| letter == '\\' || letter.is_whitespace());
+            self.0.extend(bare.starts_with(LABEL).then_some('\\'));
             self.line(line);
         }
         self.0.push('\n');
     }
 
     fn line(&mut self, line: &str) {
-        for letter in line.chars() {
-            let reorders = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if reorders || (letter.is_control() && letter != '\t') {
-                self.0.extend(letter.escape_default());
-            } else {
-                self.0.push(letter);
-            }
-        }
+        self.0.push_str(&spelled_out(line).replace('\n', "\\n"));
         self.0.push('\n');
     }
 }
