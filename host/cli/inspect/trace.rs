@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use reeve_engine::Sessions;
+use reeve_engine::{SessionSummary, Sessions};
 use reeve_report::trace::{Finding, Totals, Trace, Tracer, TranscriptOptions, transcript};
 use serde::Serialize;
 
@@ -50,7 +50,7 @@ struct Wording {
 #[derive(Serialize)]
 struct Analysis<'a> {
     version: u32,
-    session: &'a str,
+    session: &'a SessionSummary,
     totals: &'a Totals,
     findings: &'a [Finding],
 }
@@ -68,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     }
     let Trace { version, session, totals, findings, .. } = &trace;
     let printed = match (analyze, json) {
-        (true, true) => output::json(&Analysis { version: *version, session: session.id.as_str(), totals, findings }),
+        (true, true) => output::json(&Analysis { version: *version, session, totals, findings }),
         (true, false) => output::text(&timeline::analysis(&trace)),
         (false, true) => output::json(&trace),
         (false, false) => output::text(&timeline::describe(&trace)),
