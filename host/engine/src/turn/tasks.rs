@@ -17,6 +17,9 @@ const COMMAND_CHARACTERS: usize = 200;
 
 impl Run<'_> {
     pub(super) fn tell_of_tasks(&mut self) -> Result<(), Failure> {
+        if !self.gate.has_task_news() {
+            return Ok(());
+        }
         let (hooks, toolbox) = (&self.session.hooks, &self.session.toolbox);
         // A notice passes no hook, while the result of polling does.
         let mut readers = toolbox.with_role(Role::Tasks).into_iter().chain(toolbox.shell());
