@@ -149,6 +149,25 @@ fn it_needs_no_model_is_read_only_holds_to_a_policy_and_to_revocations_and_leave
 }
 
 #[test]
+fn a_task_ends_once_its_own_plugin_has_lost_some_of_its_grant() {
+    for revocation in [&["revoke", "shell"][..], &["revoke", "shell", "read:vault/**"]] {
+        let (world, task) = (World::new(), Sleep::new());
+        world.write("a", "text");
+        let mut client = direct(&world, &["--allow-write"]);
+        call(&mut client, ("shell_exec", json!({"command": task.to_string(), "background": true}))).unwrap();
+        task.wait_for_start();
+        world.reeve(&["revoke", "git"]).expect(0);
+        call(&mut client, read("a")).unwrap();
+        assert!(task.is_running());
+
+        world.reeve(revocation).expect(0);
+        call(&mut client, read("a")).unwrap();
+        task.wait_for_end();
+        client.finish().expect(0);
+    }
+}
+
+#[test]
 fn a_question_is_a_refusal_and_a_signal_ends_commands_and_tasks() {
     let (world, task, command) = (World::new(), Sleep::new(), Sleep::new());
     let mut client = direct(&world, &["--approval", "ask", "--allow", "run:sleep"]);

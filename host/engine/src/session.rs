@@ -244,6 +244,7 @@ impl Session {
     pub(crate) fn take_up_plugins(&mut self) -> Result<(), Error> {
         // A sub-agent keeps what it was given.
         let roster = if self.delegation.is_some() { self.roster.clone() } else { self.engine.roster_for_turn()? };
+        self.briefer.gate.stop_revoked_tasks(&roster.grants());
         if !roster.has_providers_of(&self.roster) {
             self.models = self.find_models(roster.clone(), self.model_config.as_deref())?;
         }

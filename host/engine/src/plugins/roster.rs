@@ -117,6 +117,11 @@ impl Roster {
         )))
     }
 
+    /// By the name of each plugin.
+    pub fn grants(&self) -> Vec<(&str, &Grant)> {
+        self.components.iter().map(|(component, grant)| (component.manifest().name.as_str(), grant)).collect()
+    }
+
     pub fn has_providers_of(&self, other: &Self) -> bool {
         let providers = |roster: &Self| -> Vec<_> {
             let all = roster.components.iter().filter(|(component, _)| component.manifest().provider.is_some());

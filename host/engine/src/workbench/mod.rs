@@ -195,6 +195,7 @@ impl Workbench {
     /// For each call afresh, so that a revocation holds at once.
     fn lay_out(&self) -> Result<Toolbox, Error> {
         let roster = self.engine.roster_for_turn()?;
+        self.gate.stop_revoked_tasks(&roster.grants());
         lock(&self.briefer).guidance = Guidance::take_up(&self.engine.config, skills::steering(&roster), &self.gate);
         let mut latest = lock(&self.hooks);
         let (hooks, warnings) = Hooks::take_up(&self.engine.config, &roster, &self.gate, &self.wire)?;

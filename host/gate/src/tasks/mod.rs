@@ -8,6 +8,7 @@ mod unread;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 
+use reeve_policy::{Capability, Grant};
 use reeve_types::Denial;
 use tokio::sync::watch;
 
@@ -86,7 +87,27 @@ impl Gate {
         tasks.len()
     }
 
+    /// A task keeps the sandbox that it was given, so it ends once its plugin has less than it had then.
+    /// `grants` has each plugin that is loaded, by its name.
+    pub fn stop_revoked_tasks(&self, grants: &[(&str, &Grant)]) {
+        for task in self.all_tasks().iter().filter(|task| task.is_running()) {
+            if !grants.iter().any(|(plugin, now)| *plugin == task.owner && has_all_of(now, &task.holder.grant)) {
+                task.end_now();
+                let (id, owner) = (task.id, &task.owner);
+                self.auditor
+                    .warn(format!("task {id} has been stopped, as the plugin {owner} had more access when it began"));
+            }
+        }
+    }
+
     fn all_tasks(&self) -> Vec<Arc<Task>> {
         lock(&self.tasks.all).clone()
     }
+}
+
+fn has_all_of(now: &Grant, before: &Grant) -> bool {
+    let is_kept = |had: &Capability| now.capabilities.iter().any(|held| held == had || held.includes(had));
+    now.is_enabled
+        && before.capabilities.iter().all(is_kept)
+        && now.except.iter().all(|taken| before.except.contains(taken))
 }

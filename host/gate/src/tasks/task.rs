@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use reeve_policy::Holder;
 use reeve_types::{BoxFuture, Denial, text};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot, watch};
@@ -23,6 +24,8 @@ pub struct Task {
     pub id: u32,
     /// The plugin.
     pub owner: String,
+    /// The tool that started it, with the grant of that time.
+    pub holder: Arc<Holder>,
     pub subject: Arc<Subject>,
     pub workdir: String,
     pub progress: Arc<Mutex<Progress>>,
@@ -78,6 +81,7 @@ impl Task {
     pub fn start(id: u32, process: Process, pass: Pass, lookout: Lookout, changes: watch::Sender<()>) -> Self {
         let progress = Arc::new(Mutex::new(Progress { lookout, ..Progress::default() }));
         let (owner, (orders, inbox)) = (pass.caller.actor.name.clone(), mpsc::unbounded_channel());
+        let holder = pass.caller.holder.clone();
         let ((subject, workdir), started) = (process.origin(), Instant::now() - process.elapsed());
         let running = Running {
             process: Some(process),
@@ -93,7 +97,19 @@ impl Task {
             lock(&polled).as_mut().map_or(().into(), |work| work.as_mut().poll(context))
         };
         let driver = tokio::spawn(std::future::poll_fn(poll)).abort_handle();
-        Self { id, owner, subject, workdir, progress, orders, work, driver, runtime: Handle::current(), started }
+        Self {
+            id,
+            owner,
+            holder,
+            subject,
+            workdir,
+            progress,
+            orders,
+            work,
+            driver,
+            runtime: Handle::current(),
+            started,
+        }
     }
 
     pub fn state(&self) -> TaskState {
