@@ -86,3 +86,15 @@ fn a_plugins_suggestion_starts_only_once_it_is_trusted_by_itself() {
     world.run(&ALLOW).expect(0);
     assert!(world.last_request().tool_names().contains(&"mcp__docs__look".into()));
 }
+
+#[test]
+fn a_server_that_a_policy_refuses_is_listed_as_refused() {
+    let mut world = World::new();
+    world.configure("mcp.servers.kept.command = 'true'\nmcp.servers.unlisted.command = 'true'");
+    fs::write(world.outside("policy.toml"), "mcp = ['kept']").unwrap();
+    world.set("REEVE_POLICY", world.outside("policy.toml"));
+    assert_eq!(report(&world, &["get", "kept"])["status"], "enabled");
+    let refused = report(&world, &["get", "unlisted"]);
+    assert_eq!(refused["status"], "refused");
+    assert_contains(refused["reason"].as_str().unwrap(), "does not permit the MCP server unlisted");
+}

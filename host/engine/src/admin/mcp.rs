@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use reeve_config::Config;
+use reeve_config::{Config, Permissions};
 pub use reeve_config::{McpServer, ServerDraft};
-use reeve_gate::{lock, wait};
+use reeve_gate::{Auditor, ServerGate, Unused, Wire, lock, wait};
 use reeve_mcp::Pool;
 pub use reeve_mcp::{Condition, Filled, PromptStatus, ServerStatus, ToolStatus};
 use reeve_package::Plugin;
@@ -19,7 +19,7 @@ use crate::{Engine, Error, Options, Session, sessions};
 #[derive(Serialize)]
 pub struct ListedServer {
     pub name: String,
-    /// `enabled`, `disabled`, `invalid`, or `suggested` for one that a plugin suggests and nobody has trusted.
+    /// `enabled`, `disabled`, `invalid`, `refused` by a policy or a rule, or `suggested` by a plugin and not trusted.
     pub status: &'static str,
     /// Where it is written, or the plugin that suggests it.
     pub source: String,
@@ -30,14 +30,19 @@ pub struct ListedServer {
 
 /// Those that are configured, then those that plugins suggest under other names. Nothing is started.
 pub fn list_servers(config: &Config) -> Result<Vec<ListedServer>, Error> {
+    let authority = config.authority(&Permissions::default())?;
+    // Nothing is put on record, so it needs no store.
+    let wire = Wire::new(config, Auditor::new(config, Err(String::new()), None), "none", None);
     let listed = |McpServer { name, source, is_enabled, settings, launch }| {
-        let problem = launch.err().filter(|_| is_enabled);
-        let status = match (is_enabled, &problem) {
-            (false, _) => "disabled",
-            (true, Some(_)) => "invalid",
-            (true, None) => "enabled",
+        let (status, reason) = match launch.map(|launch| ServerGate::new(launch, wire.clone()).unused(&authority)) {
+            _ if !is_enabled => ("disabled", None),
+            Err(problem) => ("invalid", Some(problem)),
+            Ok(Some(Unused { reason, is_chosen })) => {
+                (if is_chosen { "disabled" } else { "refused" }, Some(wire.keyring.redact(&reason)))
+            }
+            Ok(None) => ("enabled", None),
         };
-        ListedServer { name, status, source, reason: problem, settings }
+        ListedServer { name, status, source, reason, settings }
     };
     let mut all: Vec<ListedServer> = config.mcp_servers().into_iter().map(listed).collect();
     let mut suggested: Vec<ServerDraft> = Plugins::new(config).readable()?.iter().flat_map(suggestions).collect();

@@ -112,15 +112,17 @@ impl ServerGate {
 
     /// Refuses a server that may not be used at all. A policy's refusal goes on record.
     pub fn admit(&self, authority: &Authority) -> Result<(), Unused> {
-        let of_all = authority.refusal_of_all(&self.holder(""), &server_prefix(&self.launch.name));
-        let is_chosen = of_all.as_ref().is_some_and(|refusal| refusal.by != Decider::Policy);
-        let refusal = of_all.or_else(|| self.limit(authority).filter(|limit| limit.verdict == Verdict::Deny));
-        let Some(refusal) = refusal else { return Ok(()) };
+        let Some((refusal, is_chosen)) = self.refusal(authority) else { return Ok(()) };
         if !is_chosen {
             // The refusal stands whether or not it can be recorded.
             let _ = self.record("mcp", &refusal, "denied");
         }
         Err(Unused { reason: in_words(&refusal), is_chosen })
+    }
+
+    /// What [`ServerGate::admit`] would say, with nothing put on record.
+    pub fn unused(&self, authority: &Authority) -> Option<Unused> {
+        self.refusal(authority).map(|(refusal, is_chosen)| Unused { reason: in_words(&refusal), is_chosen })
     }
 
     /// Starts the program of a server that has been admitted, or prepares the requests to it.
@@ -169,6 +171,14 @@ impl ServerGate {
         let plugin = PluginId { name: self.actor.name.clone(), digest: Some(self.launch.identity.labelled()) };
         let grant = reeve_policy::Grant::of([]);
         Holder { plugin, tool: tool.into(), needs: Vec::new(), chosen: Vec::new(), grant, is_loose: false }
+    }
+
+    /// Also says whether it is the user's own choice.
+    fn refusal(&self, authority: &Authority) -> Option<(Decision, bool)> {
+        let of_all = authority.refusal_of_all(&self.holder(""), &server_prefix(&self.launch.name));
+        let is_chosen = of_all.as_ref().is_some_and(|refusal| refusal.by != Decider::Policy);
+        let refusal = of_all.or_else(|| self.limit(authority).filter(|limit| limit.verdict == Verdict::Deny));
+        refusal.map(|refusal| (refusal, is_chosen))
     }
 
     fn limit(&self, authority: &Authority) -> Option<Decision> {
