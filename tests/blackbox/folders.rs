@@ -77,6 +77,16 @@ fn dependency_sources_and_skills_can_be_read_and_nothing_beside_them() {
 }
 
 #[test]
+fn the_model_is_told_of_a_dependency_cache_only_once_it_holds_something() {
+    let mut world = World::new();
+    for (setup, is_told) in [("mkdir -p ~/.m2/repository", false), ("touch ~/.m2/repository/a.jar", true)] {
+        world.shell(setup).expect(0);
+        world.calls([read("a")]);
+        assert_eq!(world.last_request().contents("user").concat().contains(".m2/repository"), is_told);
+    }
+}
+
+#[test]
 fn request_permissions_always_asks_and_gives_just_what_was_asked() {
     let mut world = with_two_folders();
     world.script(steps([

@@ -58,13 +58,14 @@ pub(crate) fn from_variable(list: &str) -> Vec<AddedFolder> {
     folders
 }
 
-/// The caches of dependencies' source that exist on this machine, resolved.
+/// The caches of dependencies' source that exist on this machine, resolved. An empty one is left out: the
+/// sandbox makes such folders, which must not change what the model is told in the next run.
 pub(crate) fn dependency_sources(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let home = crate::user_home();
     DEPENDENCY_SOURCES.into_iter().filter_map(move |(variable, usual, below)| {
         let usual = || home.as_ref().filter(|_| !usual.is_empty()).map(|home| home.join(usual));
         let top = environment.get(variable).map(PathBuf::from).filter(|path| path.is_absolute()).or_else(usual)?;
-        top.join(below).canonicalize().ok()
+        top.join(below).canonicalize().ok().filter(|folder| folder.read_dir().is_ok_and(|mut all| all.next().is_some()))
     })
 }
 
