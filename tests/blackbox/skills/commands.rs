@@ -53,6 +53,8 @@ fn a_url_is_fetched_unless_the_policy_is_offline() {
     let url = api.at("/far/SKILL.md");
     world.reeve(&["skills", "install", &url, "--policy", "../outside/policy.toml"]).expect(2).says("policy");
     world.reeve(&["skills", "install", &api.at("/far.git")]).expect(2).says("clone a repository");
+    let with_password = api.at("/far.git").replace("://", "://ann:hunter2@");
+    assert_lacks(&world.reeve(&["skills", "install", &with_password]).expect(2).stderr, "hunter2");
     assert_eq!(api.lines(), [""; 0]);
     world.reeve(&["skills", "install", &url]).expect(0);
     assert_eq!(world.listed("far"), ["user available"]);

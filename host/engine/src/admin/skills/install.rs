@@ -8,7 +8,7 @@ use reeve_knowledge::skills::{Content, Document, Library, MAIN_FILE, OnDisk, fol
 
 use super::{SkillStatus, Skills};
 use crate::Error;
-use crate::admin::Plugins;
+use crate::admin::{Plugins, plugins};
 
 /// More than these is a whole project, named by mistake.
 const MAX_FILES: usize = 2000;
@@ -35,7 +35,7 @@ enum Bytes {
 impl Skills<'_> {
     /// `source` is a folder, a `SKILL.md` by its path or URL, or a built-in skill's name.
     pub fn install(&self, source: &str, is_for_project: bool, may_replace: bool) -> Result<InstalledSkill, Error> {
-        let shown = source.split('?').next().unwrap_or(source);
+        let shown = plugins::shown(source);
         let Parcel { document: Document { name, notes, .. }, files } =
             self.fetch(source).map_err(|problem| Error::Setup(format!("{shown} cannot be installed: {problem}")))?;
         self.config.home().create();
