@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use reeve_config::SERVER_TOOL_PREFIX;
 use reeve_gate::{Actor, Caller, Gate, Pass};
 use reeve_policy::{Holder, PluginId, Verdict};
 use reeve_types::{BoxFuture, Digest, Reporter, SessionId, ToolCall, ToolOutput, ToolSource, ToolSpec, text};
@@ -17,8 +18,6 @@ use crate::plugins::Roster;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 /// The most that is stored of a result. The model gets less, as of any tool's.
 const MAX_RESULT_BYTES: usize = 4 << 20;
-/// The names of MCP servers' tools begin so.
-const RESERVED_PREFIX: &str = "mcp__";
 
 type Outcome = Result<String, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -78,8 +77,8 @@ pub fn check(tools: &[Tool], roster: &Roster) -> Result<(), Error> {
             format!("has the name of one of the plugin {}; give it another", plugin.name)
         } else if tools[..index].iter().any(|earlier| earlier.name == *name) {
             "is given twice".into()
-        } else if name.starts_with(RESERVED_PREFIX) {
-            format!("begins with {RESERVED_PREFIX}, as only the tools of MCP servers may")
+        } else if name.starts_with(SERVER_TOOL_PREFIX) {
+            format!("begins with {SERVER_TOOL_PREFIX}, as only the tools of MCP servers may")
         } else if parameters["type"] != "object" {
             "needs a JSON Schema of type object as its parameters".into()
         } else {

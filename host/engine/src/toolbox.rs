@@ -14,6 +14,9 @@ use crate::hooks::{self, Callee, Hooks};
 
 /// How much of broken arguments is quoted back.
 const QUOTED_BYTES: usize = 400;
+/// Follows a result in which a key has been masked.
+pub const MASKED_NOTE: &str =
+    "\n[One of the user's keys is shown as [key]. Edit around it, and do not write that back.]";
 
 /// The jobs that a manifest can give a tool, so that the host need know none by name.
 #[derive(Clone, Copy)]

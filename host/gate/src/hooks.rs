@@ -9,8 +9,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::audit::Item;
 use crate::pass::interrupted;
+use crate::program::Started;
 use crate::subject::Subject;
-use crate::{Actor, Caller, Error, Exit, Gate, Pass, ProcessEvent, Program, Result, Started, lock};
+use crate::{Actor, Caller, Error, Exit, Gate, Pass, ProcessEvent, Program, Result, lock};
 
 /// Room for the longest result of a tool, rewritten and in JSON.
 const MAX_STDOUT_BYTES: usize = 16 << 20;
@@ -60,7 +61,7 @@ impl Gate {
         timeout: Duration,
         cancel: CancellationToken,
     ) -> Result<Answered> {
-        let Started { mut process, pass, .. } = self.start_program(program, Some(timeout), cancel).await?;
+        let Started { mut process, pass } = self.start_program(program, None, Some(timeout), cancel).await?;
         process.write(input)?;
         process.close_stdin();
         let (mut stdout, mut stderr, mut blocked) = (Vec::new(), Vec::new(), Vec::new());

@@ -72,7 +72,7 @@ pub use crate::model::{Keyring, ModelError, ModelGate, ModelRequest, ModelRespon
 pub use crate::pass::{Caller, Pass};
 use crate::process::Commands;
 pub use crate::process::{Chooser, Choosing, Command, Enclosure, Exit, Process, ProcessEvent, ProcessRequest, Trial};
-pub use crate::program::{Program, Started};
+pub use crate::program::Program;
 pub use crate::read::{Chunk, Listing};
 pub use crate::search::Selection;
 pub use crate::skills::SkillSource;

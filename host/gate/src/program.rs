@@ -29,10 +29,9 @@ pub struct Program {
     pub files: Vec<PathBuf>,
 }
 
-pub struct Started {
+pub(crate) struct Started {
     /// It has all three pipes.
     pub process: Process,
-    pub is_sandboxed: bool,
     /// Once the process is dropped, finishing this gives what the sandbox refused it.
     pub pass: Pass,
 }
@@ -66,18 +65,9 @@ impl Program {
 }
 
 impl Gate {
-    /// Starts it in the workspace. It is killed when `cancel` fires, or after `timeout`.
-    pub async fn start_program(
-        self: &Arc<Self>,
-        program: &Program,
-        timeout: Option<Duration>,
-        cancel: CancellationToken,
-    ) -> Result<Started> {
-        self.start_program_as(program, None, timeout, cancel).await
-    }
-
+    /// It is killed when `cancel` fires, or after `timeout`.
     /// `shown` is what goes on record in place of a command that may hold a secret.
-    pub(crate) async fn start_program_as(
+    pub(crate) async fn start_program(
         self: &Arc<Self>,
         program: &Program,
         shown: Option<&str>,
@@ -127,6 +117,6 @@ impl Gate {
         };
         let mut process = pass.spawn(request).await?;
         process.set_timeout(timeout.unwrap_or(FOR_EVER));
-        Ok(Started { process, is_sandboxed, pass })
+        Ok(Started { process, pass })
     }
 }

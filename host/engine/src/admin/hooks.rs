@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use reeve_config::{CommandHook, Config, HookSeal, HookTrust, Permissions};
+use reeve_config::{CommandHook, Config, HookSeal, HookTrust, Permissions, SERVER_TOOL_PREFIX};
 use reeve_policy::{Authority, Ledger};
 use reeve_types::{HookEvent, Matcher, text};
 use serde::Serialize;
@@ -11,9 +11,6 @@ use serde::Serialize;
 use crate::hooks::{Absence, Body, Command, Definition, Lineup};
 use crate::plugins::Roster;
 use crate::{Error, engine};
-
-/// The tools of these are not known until they have started.
-const SERVER_PREFIX: &str = "mcp__";
 
 #[derive(Serialize)]
 pub struct ListedHook {
@@ -198,8 +195,9 @@ impl ListedHook {
 }
 
 fn unmatched(pattern: &str, tools: &[&str]) -> Option<String> {
-    let is_known = pattern.starts_with(SERVER_PREFIX)
-        || tools.iter().chain([&SERVER_PREFIX]).any(|tool| Matcher::fits(pattern, tool));
+    // A server's tools are not known until it has started.
+    let is_known = pattern.starts_with(SERVER_TOOL_PREFIX)
+        || tools.iter().chain([&SERVER_TOOL_PREFIX]).any(|tool| Matcher::fits(pattern, tool));
     let near = text::nearest(pattern, tools.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
     (!is_known).then(|| format!("`{pattern}` matches no tool in this workspace{}", near.unwrap_or_default()))
 }

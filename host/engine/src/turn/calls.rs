@@ -17,6 +17,7 @@ use super::Run;
 use crate::conversation::tokens;
 use crate::picture::{self, Picture};
 use crate::stopwatch::Stopwatch;
+use crate::toolbox::MASKED_NOTE;
 
 const MAX_PARALLEL_CALLS: usize = 8;
 const TITLE_CHARACTERS: usize = 200;
@@ -24,7 +25,6 @@ const TITLE_CHARACTERS: usize = 200;
 const DIFF_BYTES: usize = 256 << 10;
 /// Rules are shown every call of a turn, and need no file's content.
 const OBSERVED_ARGUMENT_BYTES: usize = 16 << 10;
-const MASKED_NOTE: &str = "\n[One of the user's keys is shown as [key]. Edit around it, and do not write that back.]";
 
 impl Run<'_> {
     /// Neighbours that only read, or only delegate, run together, and any other call alone. Every call gets a

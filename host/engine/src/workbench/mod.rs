@@ -20,7 +20,7 @@ use crate::briefing::Briefer;
 use crate::engine::Shared;
 use crate::hooks::Hooks;
 use crate::skills::{self, Guidance};
-use crate::toolbox::Toolbox;
+use crate::toolbox::{MASKED_NOTE, Toolbox};
 use crate::{Engine, Error, ToolInfo, logging, picture, sessions};
 
 /// A call that only reads takes one place, and any other call all of them.
@@ -29,7 +29,6 @@ const PLACES: u32 = 8;
 const DEFAULT_RESULT_BYTES: usize = 64 << 10;
 const LINE_CHARACTERS: usize = 200;
 const UNANNOUNCED_NOTE: &str = "\n\nYou are not told when a command in the background ends. Wait for it, or poll it.";
-const MASKED_NOTE: &str = "\n[One of the user's keys is shown as [key]. Edit around it, and do not write that back.]";
 
 /// Calls the granted plugins' tools with no model, under the same grants, policy, sandbox and audit as a turn.
 pub struct Workbench {

@@ -131,7 +131,7 @@ impl ServerGate {
             self.record("mcp", &agreed(), "allowed")?;
             return RemoteServer::new(self.clone(), gate.standing_authority()).map(ServerLine::Remote);
         };
-        let started = gate.start_program_as(&program, Some(&self.launch.shown), None, CancellationToken::new()).await;
+        let started = gate.start_program(&program, Some(&self.launch.shown), None, CancellationToken::new()).await;
         let mut process = started
             .map_err(|error| {
                 self.is_refused.store(error.kind == ErrorKind::Denied, Ordering::Relaxed);

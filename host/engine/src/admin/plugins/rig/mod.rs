@@ -22,7 +22,7 @@ use super::Plugins;
 use crate::plugins::{self, Prepared, unloadable};
 use crate::skills::Guidance;
 use crate::toolbox::{Toolbox, plugin_tools};
-use crate::{Error, engine};
+use crate::{Error, engine, sessions};
 
 pub struct Rig {
     component: Arc<Component>,
@@ -106,7 +106,7 @@ impl Rig {
             Some(_) => Grant::of(prepared.plugin.manifest.needs().cloned()),
             None => plugins::grant_in_force(&config, config.ledgers(), &authority, &prepared.plugin),
         };
-        let session = SessionId::from_random([(); 6].map(|()| fastrand::u8(..)));
+        let session = sessions::new_id();
         let (asking, auditor) = (Stopwatch::default(), Auditor::new(&config, Ok(store.clone()), Some(&session)));
         let log = Store::scratch_log(session.clone())?;
         let services = Services {
