@@ -58,7 +58,8 @@ pub(crate) enum Subject {
 
 impl Subject {
     pub fn command(authority: &Authority, script: Script, text: String, workdir: &Path, placement: Placement) -> Self {
-        Self::Command { is_destructive: destroys_a_root(authority, &script, workdir), script, text, placement }
+        let is_destructive = script.is_beyond_bounds() || destroys_a_root(authority, &script, workdir);
+        Self::Command { is_destructive, script, text, placement }
     }
 
     pub fn request(&self) -> Request<'_> {
@@ -86,6 +87,11 @@ impl Subject {
         });
         let stricter = match self {
             _ if decision.verdict == Verdict::Deny => None,
+            Self::Command { script, .. } if script.is_beyond_bounds() => Some(Decision::new(
+                Verdict::Ask,
+                Decider::Protection,
+                "it is too intricate to show that it deletes no whole workspace, home folder or system",
+            )),
             _ if self.is_destructive() => Some(Decision::new(
                 Verdict::Ask,
                 Decider::Protection,

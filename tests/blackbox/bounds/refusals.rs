@@ -78,6 +78,21 @@ fn arguments_and_answers_that_nest_without_end_are_only_malformed() {
 }
 
 #[test]
+fn no_padding_spares_a_script_the_question_on_deleting_the_workspace() {
+    let mut world = World::new();
+    world.write("sub/kept", "");
+    let scripts = [
+        format!("a={}; top=.; : {}; rm -rf $top/*", "x".repeat(4000), "$a ".repeat(300)),
+        format!("cd sub; cd {}..; rm -rf *", "./".repeat(2100)),
+        format!("{}\nrm -rf *", ")".repeat(14_000)),
+    ];
+    for outcome in world.calls_with(&["--allow-write"], scripts.map(|script| exec(&script))) {
+        outcome.fails_with("Not allowed");
+    }
+    assert!(world.path("sub/kept").exists());
+}
+
+#[test]
 fn a_script_that_is_too_much_to_follow_does_not_get_past_a_rule() {
     let mut world = World::new();
     let scripts = [

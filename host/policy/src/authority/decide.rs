@@ -25,6 +25,11 @@ pub(super) fn not_granted(holder: &Holder, capability: Option<&Capability>) -> D
         .with_remedy(format!("run `reeve grant {plugin}{}`", capability.unwrap_or_default()))
 }
 
+/// A question in place of a refusal would let padding get a command past a deny rule.
+fn is_beyond_bounds(request: Request<'_>) -> bool {
+    matches!(request, Request::Command { script, .. } | Request::Unsandboxed(script) if script.is_beyond_bounds())
+}
+
 impl Authority {
     /// Every step but the last can only refuse or ask, which is why one more limit never allows more.
     pub fn decide(&self, holder: &Holder, request: Request<'_>) -> Decision {
@@ -54,6 +59,11 @@ impl Authority {
             match self.touches(&rule.capability, request) {
                 Match::No => {}
                 Match::Yes => return Some(self.of_rule(rule)),
+                Match::Maybe if is_beyond_bounds(request) => {
+                    let reason =
+                        format!("it is too intricate to show that it is not {}, which is denied", rule.capability);
+                    return Some(Decision { reason, ..self.of_rule(rule) });
+                }
                 Match::Maybe => {
                     let reason = format!("its text does not show that it is not {}, which is denied", rule.capability);
                     let decision = Decision { reason, ..self.of_rule(rule) };

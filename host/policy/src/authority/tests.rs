@@ -155,3 +155,26 @@ fn deny_beats_ask_and_ask_beats_allow_in_any_order() {
         assert_eq!((decision.verdict, decision.by), (verdicts[0].max(verdicts[1]), Decider::Rule));
     }
 }
+
+#[test]
+fn no_padding_turns_a_denial_into_a_question() {
+    let capability = "run:git push".parse().unwrap();
+    let denial = Rule { verdict: Verdict::Deny, capability, origin: RuleOrigin::Config, source: String::new() };
+    let authority = Authority { mode: Mode::Allow, rules: vec![denial], ..Authority::default() };
+    let judge = |source: &str| {
+        let script = Script::parse(source);
+        let decision = authority.decide(&Holder::unbounded(), Request::Command { script: &script, can_act: true });
+        (script.is_beyond_bounds(), decision.verdict)
+    };
+    for source in [
+        format!("{}\ngit push", ")".repeat(14_000)),
+        format!("sh -c '{}\ngit push'", ")".repeat(14_000)),
+        format!("{}git push{}", "( ".repeat(100), " )".repeat(100)),
+        format!("{}git push {}", "env ".repeat(20), "x".repeat(30_000)),
+        format!("a={}; echo {}; $git push", "x".repeat(4000), "$a ".repeat(300)),
+        format!("cd {}; $git push", "a/".repeat(3000)),
+    ] {
+        assert_eq!(judge(&source), (true, Verdict::Deny), "{source:.40}");
+    }
+    assert_eq!(judge("$git push"), (false, Verdict::Ask));
+}

@@ -33,7 +33,7 @@ impl Script {
                 .map(|path| (part.folder.to_path_buf(), path))
                 .collect::<Vec<_>>()
         };
-        self.commands().0.iter().flat_map(targets).collect()
+        self.commands().found.iter().flat_map(targets).collect()
     }
 }
 

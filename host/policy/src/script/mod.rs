@@ -11,6 +11,7 @@ mod wrappers;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use self::wrappers::Commands;
 use crate::Capability;
 use crate::request::Match;
 
@@ -83,8 +84,10 @@ pub struct Script {
     is_opaque: bool,
     /// It could not be parsed, so its parts may not be all.
     is_broken: bool,
+    /// A bound kept some of it from being read or followed.
+    has_met_bound: bool,
     /// Each rule that forbids asks for these.
-    commands: OnceLock<(Vec<Part>, bool)>,
+    commands: OnceLock<Commands>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,9 +124,14 @@ impl Script {
         if self.parts.iter().any(|part| part.begins_with(prefix.iter().map(String::as_str))) {
             return Match::Yes;
         }
-        let (commands, is_whole) = self.commands();
-        let best = commands.iter().map(|command| command.resembles(program, arguments)).max().unwrap_or(Match::No);
+        let Commands { found, is_whole, .. } = self.commands();
+        let best = found.iter().map(|command| command.resembles(program, arguments)).max().unwrap_or(Match::No);
         if *is_whole { best } else { best.max(Match::Maybe) }
+    }
+
+    /// Whether a bound ended the search for what it does. Padding could hide anything there, so it counts as the worst.
+    pub fn is_beyond_bounds(&self) -> bool {
+        self.commands().has_met_bound
     }
 
     /// Whether it would do its job in a sandbox that lets it write nothing.
@@ -161,7 +169,7 @@ impl Script {
         (!self.is_opaque).then_some(rules)
     }
 
-    fn commands(&self) -> &(Vec<Part>, bool) {
+    fn commands(&self) -> &Commands {
         self.commands.get_or_init(|| wrappers::commands(self))
     }
 

@@ -49,14 +49,14 @@ const PLAIN: &[&str] = &[
 impl Script {
     pub fn parse(source: &str) -> Self {
         let Some((tree, is_whole)) = grammar::tree(source) else {
-            return Self { is_broken: true, is_opaque: true, ..Self::default() };
+            return Self { is_broken: true, is_opaque: true, has_met_bound: true, ..Self::default() };
         };
         let (script, around, variables, guessed_bytes) = Default::default();
         let mut reader = Reader { source, script, around, folder: Path::new("").into(), variables, guessed_bytes };
         reader.visit(tree.root_node());
         let mut script = reader.script;
-        script.is_broken |= !is_whole || tree.root_node().has_error();
-        script.is_broken |= is_read_differently(source) || reader.guessed_bytes.get() > MAX_GUESSED_BYTES;
+        script.has_met_bound |= !is_whole || reader.guessed_bytes.get() > MAX_GUESSED_BYTES;
+        script.is_broken |= script.has_met_bound || tree.root_node().has_error() || is_read_differently(source);
         script.is_opaque |= script.is_broken;
         script
     }
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
 
     fn visit(&mut self, node: Node<'a>) {
         if self.around.len() > MAX_DEPTH {
-            self.script.is_broken = true;
+            self.script.has_met_bound = true;
             return;
         }
         let outer_folder = node.kind().ends_with("substitution") || node.kind() == "subshell";
@@ -156,6 +156,8 @@ impl<'a> Reader<'a> {
             };
             if folder.as_os_str().len() <= MAX_FOLDER_BYTES {
                 self.folder = folder.into();
+            } else {
+                self.script.has_met_bound = true;
             }
         }
         self.script.parts.push(part);

@@ -10,24 +10,35 @@ const WRAPPERS: &[&str] = &[
 /// These take a script as an argument.
 const SHELLS: &[&str] = &["bash", "dash", "eval", "ksh", "sh", "trap", "zsh"];
 const INTERPRETERS: &[&str] = &["node", "perl", "php", "python", "python3", "ruby"];
-/// Bounds the search. Beyond it, a script counts as not understood.
+/// Bounds the search.
 const MAX_INNER_COMMANDS: usize = 500;
 /// Each of them may repeat nearly all of the script.
 const MAX_INNER_BYTES: usize = 256 << 10;
 /// A wrapper's own options are few, so its command begins within this many words.
 const WRAPPER_WORDS: usize = 12;
 
+/// Every command that a script may start, as far as its text shows.
+#[derive(Clone, Debug)]
+pub(super) struct Commands {
+    pub(super) found: Vec<Part>,
+    /// There are no others.
+    pub(super) is_whole: bool,
+    /// In the script, in one within it, or in the search for those.
+    pub(super) has_met_bound: bool,
+}
+
 pub fn runs_anything(program: &str) -> bool {
     [WRAPPERS, SHELLS, INTERPRETERS].iter().any(|names| names.contains(&program))
 }
 
-/// Every command that the script may start, as far as its text shows, and whether that is all.
-pub fn commands(script: &Script) -> (Vec<Part>, bool) {
+pub(super) fn commands(script: &Script) -> Commands {
+    let given_up = |found| Commands { found, is_whole: false, has_met_bound: true };
     let mut found: Vec<Part> = script.parts.iter().map(|part| suffix(part, 0)).collect();
     let (mut is_whole, mut next, mut inner_bytes) = (!script.is_broken, 0, 0);
+    let mut has_met_bound = script.has_met_bound;
     while let Some(part) = found.get(next).cloned() {
         if found.len() > script.parts.len() + MAX_INNER_COMMANDS || inner_bytes > MAX_INNER_BYTES {
-            return (found, false);
+            return given_up(found);
         }
         next += 1;
         let mut scripts = Vec::new();
@@ -42,7 +53,7 @@ pub fn commands(script: &Script) -> (Vec<Part>, bool) {
                 inner_bytes += inner.words.iter().map(|word| word.text.len() + 1).sum::<usize>();
                 found.push(inner);
                 if inner_bytes > MAX_INNER_BYTES {
-                    return (found, false);
+                    return given_up(found);
                 }
             }
         } else if SHELLS.contains(&part.program()) {
@@ -53,6 +64,7 @@ pub fn commands(script: &Script) -> (Vec<Part>, bool) {
         inner_bytes += scripts.iter().map(String::len).sum::<usize>();
         for inner in scripts.iter().map(|script| Script::parse(script)) {
             is_whole &= !inner.is_broken;
+            has_met_bound |= inner.has_met_bound;
             let folder = |inner: &Part| match inner.folder.as_os_str().is_empty() {
                 true => part.folder.clone(),
                 false => part.folder.join(&inner.folder).into(),
@@ -62,7 +74,7 @@ pub fn commands(script: &Script) -> (Vec<Part>, bool) {
         is_whole &=
             !SHELLS.contains(&part.program()) || !takes_script(&part) || part.words.iter().all(|word| word.is_literal);
     }
-    (found, is_whole)
+    Commands { found, is_whole, has_met_bound }
 }
 
 fn has_option(part: &Part, letter: char) -> bool {
