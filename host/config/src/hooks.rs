@@ -11,6 +11,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 pub use self::seal::{HookSeal, HookSealer, HookTrust};
+use crate::layers::{is_amendment, merge};
 use crate::model::settings::Span;
 use crate::secrets::{is_literal_secret, is_secret_setting};
 use crate::{Config, ConfigError, SYSTEM_FOLDER, Secret, environment, program};
@@ -104,13 +105,13 @@ impl Config {
         }
         let (mut tables, mut warnings) = (BTreeMap::<&String, (Table, &str, HookOwner)>::new(), Vec::new());
         for (source, layer) in &self.layers {
-            let source = if source.starts_with("-c ") || source.starts_with("REEVE_") { COMMAND_LINE } else { source };
+            let source = if is_amendment(source) { COMMAND_LINE } else { source };
             for (name, entry) in layer.get("hooks").and_then(Value::as_table).into_iter().flatten() {
                 let (owner, entry) = (self.owner_of(source), entry.as_table().cloned().unwrap_or_default());
                 match tables.get_mut(name) {
                     Some((_, earlier, _)) if owner == HookOwner::Workspace => warnings
                         .push(format!("{source}: hooks.{name} has no effect, as {earlier} has a hook of that name")),
-                    Some((table, earlier, _)) if *earlier == source => crate::layers::merge(table, entry),
+                    Some((table, earlier, _)) if *earlier == source => merge(table, entry),
                     _ => drop(tables.insert(name, (entry, source, owner))),
                 }
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use crate::layers::is_amendment;
 use crate::{Config, ConfigError, files};
 
 /// Less would leave no room for the mark that says what was cut.
@@ -94,9 +95,8 @@ impl Config {
     pub fn rule_entries(&self, section: &str) -> BTreeMap<String, (RuleEntry, &str)> {
         let mut tables: BTreeMap<&String, (Table, &str)> = BTreeMap::new();
         for (source, layer) in &self.layers {
-            let is_amendment = source.starts_with("-c ") || source.starts_with("REEVE_");
             for (name, entry) in layer.get(section).and_then(Value::as_table).into_iter().flatten() {
-                let mut table = tables.remove(name).filter(|_| is_amendment).unwrap_or_default().0;
+                let mut table = tables.remove(name).filter(|_| is_amendment(source)).unwrap_or_default().0;
                 table.extend(entry.as_table().cloned().unwrap_or_default());
                 tables.insert(name, (table, source));
             }
