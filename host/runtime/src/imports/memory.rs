@@ -2,19 +2,18 @@
 
 use reeve_types::memory::{Fields, Kind, Memory, Scope, Wish};
 
+use super::{Answer, answer};
 use crate::State;
 use crate::bindings::reeve::plugin::memory as wit;
-
-type Answer<T> = wasmtime::Result<Result<T, String>>;
 
 impl wit::Host for State {
     async fn search(&mut self, query: String, limit: u32) -> Answer<Vec<wit::Entry>> {
         let found = self.pass()?.memory_search(query, limit as usize).await;
-        Ok(found.map(|found| found.into_iter().map(entry).collect()).map_err(|error| error.message))
+        answer(found.map(|found| found.into_iter().map(entry).collect()))
     }
 
     async fn read(&mut self, id: String) -> Answer<wit::Entry> {
-        Ok(self.pass()?.memory_read(id).await.map(entry).map_err(|error| error.message))
+        answer(self.pass()?.memory_read(id).await.map(entry))
     }
 
     async fn add(&mut self, scope: wit::Scope, wanted: wit::Fields) -> Answer<String> {
@@ -37,7 +36,7 @@ impl wit::Host for State {
 
 impl State {
     async fn change_memory(&mut self, wish: Wish) -> Answer<String> {
-        Ok(self.pass()?.memory_change(wish).await.map_err(|error| error.message))
+        answer(self.pass()?.memory_change(wish).await)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use reeve_types::ToolSpec;
 
+use super::{Answer, answer};
 use crate::State;
 use crate::bindings::reeve::plugin::tools::{Entry, Host};
 
 impl Host for State {
-    async fn list(&mut self) -> wasmtime::Result<Result<Vec<Entry>, String>> {
+    async fn list(&mut self) -> Answer<Vec<Entry>> {
         let entry = |(ToolSpec { name, description, parameters }, is_deferred)| Entry {
             name,
             description,
@@ -14,11 +15,11 @@ impl Host for State {
             is_deferred,
             extra: None,
         };
-        let tools = self.pass()?.tools().await.map_err(|error| error.message);
-        Ok(tools.map(|tools| tools.iter().cloned().map(entry).collect()))
+        let tools = self.pass()?.tools().await;
+        answer(tools.map(|tools| tools.iter().cloned().map(entry).collect()))
     }
 
-    async fn hand_over(&mut self, name: String, arguments: String) -> wasmtime::Result<Result<(), String>> {
-        Ok(self.pass()?.hand_over(name, &arguments).await.map_err(|error| error.message))
+    async fn hand_over(&mut self, name: String, arguments: String) -> Answer<()> {
+        answer(self.pass()?.hand_over(name, &arguments).await)
     }
 }
