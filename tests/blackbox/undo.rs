@@ -1,5 +1,6 @@
 //! `reeve session undo`, and recovery from a crash in the middle of a change.
 
+use reeve_types::Digest;
 use serde_json::{Value, json};
 use test_components::PROBE;
 
@@ -148,4 +149,32 @@ fn a_change_that_a_crash_left_half_made_is_rolled_back_on_resume() {
     world.script(crate::call::steps([]));
     world.run(&["--continue"]).expect(0).says("has been rolled back");
     assert_eq!(tree(&world), before);
+}
+
+#[test]
+fn an_undo_that_is_killed_is_finished_by_the_next_or_rolled_back_by_any_run() {
+    for is_run_again in [true, false] {
+        let mut world = World::new();
+        world.shell("echo old > a; echo old > b").expect(0);
+        let before = tree(&world);
+        turn(
+            &mut world,
+            [("armed", json!({"changes": [{"path": "a", "write": "new"}, {"path": "b", "write": "new"}]}))],
+        );
+        let changed = tree(&world);
+        undo(&world, &[]).expect(0);
+        // As they would be had it died with the first file set aside.
+        let unlogged = "DELETE FROM entries WHERE seq > (SELECT max(seq) FROM entries WHERE kind = 'intent')";
+        assert_eq!(world.database().execute(unlogged, []).unwrap(), 2);
+        let aside = format!(".reeve-{:.8}-0.tmp", Digest::of(world.path("a").to_str().unwrap()).as_str());
+        world.shell(&format!("printf new > a; mv a {aside}; touch ~/.reeve/locks/one+changing")).expect(0);
+
+        if !is_run_again {
+            world.script(crate::call::steps([]));
+            world.run(&[]).expect(0).says("has been rolled back");
+            assert_eq!(tree(&world), changed);
+        }
+        undo(&world, &[]).expect(0);
+        assert_eq!(tree(&world), before);
+    }
 }

@@ -77,6 +77,8 @@ struct Done {
     /// Without an outcome it may have happened in whole, in part or not at all.
     outcome: Option<String>,
     time_ms: RangeInclusive<i64>,
+    /// No plugin made it: it is the user's undo of this turn, which failed or was cut short.
+    is_undo: bool,
 }
 
 impl Done {
@@ -89,6 +91,26 @@ impl Done {
         if let (Effect::Files(changes), None) = (&self.effect, &self.outcome) {
             root.remove_temporaries(changes.iter().map(|change| Path::new(&change.path)));
         }
+    }
+
+    /// Gives a change that was cut short its outcome. Says whether any of it had to be taken back.
+    fn roll_back(&self, intent: u64, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
+        let Effect::Files(files) = &self.effect else { return Ok(false) };
+        let root = Root::open().map_err(failed)?;
+        let is_made = |change: &FileChange| {
+            Snapshot::take(&root, Path::new(&change.path)).is_ok_and(|now| now.state.agrees_with(&change.after))
+        };
+        // An undo is not made until the log says which turns it took back.
+        if !self.is_undo && files.iter().all(is_made) {
+            self.clear_up(&root);
+            // Without an outcome, a file that the user later reverts would pass for one not yet written.
+            return log.append(&[Entry::Outcome { intent, outcome: "done".into() }]).map(|_| false).map_err(failed);
+        }
+        let restoration = Restoration::plan(&courses([self].into_iter()), log, false)?;
+        self.clear_up(&root);
+        restoration.perform(log, auditor, workspace)?;
+        restoration.record(log, Entry::Outcome { intent, outcome: "failed".into() })?;
+        Ok(!restoration.changes.is_empty())
     }
 }
 
@@ -103,8 +125,10 @@ impl History {
             }
             (Entry::Undo { turns, .. }, _) => self.turns.retain(|turn| !turns.contains(&turn.seq)),
             (Entry::TurnEnd { .. }, Some(turn)) => turn.has_ended = true,
-            (Entry::Intent { effect, .. }, Some(turn)) => {
-                turn.effects.insert(seq, Done { effect: effect.clone(), outcome: None, time_ms: time_ms..=i64::MAX });
+            (Entry::Intent { plugin, effect, .. }, Some(turn)) => {
+                let is_undo = plugin.is_empty() && matches!(effect, Effect::Files(_));
+                let done = Done { effect: effect.clone(), outcome: None, time_ms: time_ms..=i64::MAX, is_undo };
+                turn.effects.insert(seq, done);
             }
             (Entry::Outcome { intent, outcome }, Some(turn)) => {
                 if let Some(done) = turn.effects.get_mut(intent) {
@@ -183,7 +207,7 @@ impl History {
         if !turns.is_empty() {
             effects().for_each(|done| done.clear_up(&restoration.root));
             let seqs = turns.iter().map(|turn| turn.seq).collect();
-            restoration.perform(log, auditor, workspace, |files| Entry::Undo {
+            restoration.perform_as_undo(log, auditor, workspace, |files| Entry::Undo {
                 turns: seqs,
                 files,
                 notice: undone.notice(workspace),
@@ -209,27 +233,19 @@ impl History {
 
     /// Says whether there was anything to roll back.
     fn roll_back(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<bool, UndoError> {
+        let Some(turn) = self.turns.last() else { return Ok(false) };
+        let mut was_begun = false;
         // Changes are made one at a time, but a sub-agent's may have been followed by another's command.
-        let effects = self.turns.last().filter(|turn| !turn.has_ended).into_iter().flat_map(|turn| &turn.effects);
-        let last = effects.rev().find(|(_, done)| matches!(done.effect, Effect::Files(_)));
-        let Some((&intent, done @ Done { effect: Effect::Files(files), outcome: None, .. })) = last else {
-            return Ok(false);
-        };
-        let root = Root::open().map_err(failed)?;
-        let is_made = |change: &FileChange| {
-            Snapshot::take(&root, Path::new(&change.path)).is_ok_and(|now| now.state.agrees_with(&change.after))
-        };
-        if files.iter().all(is_made) {
-            done.clear_up(&root);
-            // Without an outcome, a file that the user later reverts would pass for one not yet written.
-            return log.append(&[Entry::Outcome { intent, outcome: "done".into() }]).map(|_| false).map_err(failed);
+        for (&intent, done) in turn.effects.iter().rev().filter(|(_, done)| matches!(done.effect, Effect::Files(_))) {
+            if done.outcome.is_none() && (done.is_undo || !turn.has_ended) {
+                was_begun |= done.roll_back(intent, log, auditor, workspace)?;
+            }
+            // An undo may have followed a change that was itself cut short.
+            if !done.is_undo {
+                break;
+            }
         }
-        let restoration = Restoration::plan(&courses([done].into_iter()), log, false)?;
-        done.clear_up(&root);
-        let was_begun = !restoration.changes.is_empty();
-        restoration
-            .perform(log, auditor, workspace, |_| Entry::Outcome { intent, outcome: "failed".into() })
-            .map(|()| was_begun)
+        Ok(was_begun)
     }
 }
 

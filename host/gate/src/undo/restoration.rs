@@ -7,7 +7,7 @@ use std::sync::Arc;
 use reeve_broker::files::{Operation, Root, Step};
 use reeve_policy::{Decision, Verdict};
 use reeve_store::Log;
-use reeve_types::{Decider, Entry, FileChange, FileState};
+use reeve_types::{Decider, Effect, Entry, FileChange, FileState};
 
 use super::course::Course;
 use super::{UndoError, failed};
@@ -41,14 +41,43 @@ impl Restoration {
         }
     }
 
-    /// The entry, with what is overwritten, is logged once the files are back.
-    pub fn perform(
+    /// Logs what it is about to do and overwrite, so that being killed loses nothing. `entry` says that it was done.
+    pub fn perform_as_undo(
         &self,
         log: &Log,
         auditor: &Arc<Auditor>,
         workspace: &Path,
         entry: impl FnOnce(Vec<FileChange>) -> Entry,
     ) -> Result<(), UndoError> {
+        let change = |(place, now, wanted): &(PathBuf, Snapshot, FileState)| FileChange {
+            path: place.to_string_lossy().into(),
+            before: now.state.clone(),
+            after: wanted.clone(),
+        };
+        let files: Vec<FileChange> = self.changes.iter().map(change).collect();
+        if files.is_empty() {
+            return log.append(&[entry(files)]).map(drop).map_err(failed);
+        }
+        let _mark = log.mark_change();
+        let effect = Effect::Files(files.clone());
+        let intent = self.record(log, Entry::Intent { call_id: String::new(), plugin: String::new(), effect })?;
+        let outcome = |outcome: &str| Entry::Outcome { intent, outcome: outcome.into() };
+        if let Err(error) = self.perform(log, auditor, workspace) {
+            // Otherwise it stays open, like one that was killed.
+            if self.is_untouched() {
+                let _ = log.append(&[outcome("failed")]);
+            }
+            return Err(error);
+        }
+        log.append(&[outcome("done"), entry(files)]).map(drop).map_err(failed)
+    }
+
+    /// Logs the entry with what is overwritten, and gives its sequence number.
+    pub fn record(&self, log: &Log, entry: Entry) -> Result<u64, UndoError> {
+        log.append_with(&[entry], self.changes.iter().filter_map(|change| change.1.blob())).map_err(failed)
+    }
+
+    pub fn perform(&self, log: &Log, auditor: &Arc<Auditor>, workspace: &Path) -> Result<(), UndoError> {
         let steps = self.steps(log)?;
         let decision = Decision::new(Verdict::Allow, Decider::User, "");
         let begin = |(place, ..): &(PathBuf, _, _)| {
@@ -58,15 +87,13 @@ impl Restoration {
         let records = self.changes.iter().map(begin).collect::<Result<Vec<_>, _>>().map_err(failed)?;
         let applied = self.root.apply(&steps);
         records.into_iter().for_each(|record| record.conclude(if applied.is_ok() { "undone" } else { "failed" }));
-        applied.map_err(|failure| failed(format!("{}: {}", steps[failure.step].path.display(), failure.error)))?;
+        applied.map_err(|failure| failed(format!("{}: {}", steps[failure.step].path.display(), failure.error)))
+    }
 
-        let change = |(place, now, wanted): &(PathBuf, Snapshot, FileState)| FileChange {
-            path: place.to_string_lossy().into(),
-            before: now.state.clone(),
-            after: wanted.clone(),
-        };
-        let overwritten = self.changes.iter().filter_map(|change| change.1.blob());
-        log.append_with(&[entry(self.changes.iter().map(change).collect())], overwritten).map(drop).map_err(failed)
+    fn is_untouched(&self) -> bool {
+        self.changes
+            .iter()
+            .all(|(place, was, _)| Snapshot::take(&self.root, place).is_ok_and(|now| now.state == was.state))
     }
 
     /// Clears the way from the deepest path up, then builds from the top down.
