@@ -83,13 +83,15 @@ fn sub_agents_and_unread_messages_go_with_a_session_and_its_forks_and_audit_trai
 fn stale_code_and_what_dead_processes_left_go_too() {
     let mut world = World::with_sessions(&["first"]);
     with_own_cache(&mut world);
-    let names = ["cache/code/stale", "locks/dead", "restore-staging/new/reeve.db", "cache/code/read", "cache/code/new"];
+    let [stale, read, new] = ["a", "b", "c"].map(|digit| format!("cache/code/{}-0123456789abcdef", digit.repeat(64)));
+    let names: [&str; 6] =
+        [&stale, "locks/dead", "restore-staging/new/reeve.db", &read, &new, "cache/code/my-notes.py"];
     names.iter().for_each(|name| world.put(name, "12345"));
-    world.shell("cd ~/.reeve/cache/code; touch -d '31 days ago' stale read; touch -a read").expect(0);
+    world.shell("cd ~/.reeve/cache/code; touch -d '31 days ago' aaaa* bbbb* my-notes.py; touch -a bbbb*").expect(0);
     assert_eq!(world.data(&["gc", "--retention"])["stale_files"], 3);
-    assert_eq!(names.map(|name| world.home(name).exists()), [true; 5]);
+    assert_eq!(names.map(|name| world.home(name).exists()), [true; 6]);
     assert_eq!(world.data(&["gc", "--retention", "--apply"])["stale_files"], 3);
-    assert_eq!(names.map(|name| world.home(name).exists()), [false, false, false, true, true]);
+    assert_eq!(names.map(|name| world.home(name).exists()), [false, false, false, true, true, true]);
 }
 
 #[test]

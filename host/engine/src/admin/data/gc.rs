@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 use reeve_store::{Family, STAGING_FOLDER, Store};
+use reeve_types::Digest;
 use serde::Serialize;
 
 use super::Data;
@@ -82,8 +83,15 @@ impl Data {
         let is_stale =
             |file: fs::Metadata| file.is_file() && [file.accessed(), file.modified()].into_iter().flatten().all(is_old);
         let files = self.home.cache().join("code").read_dir().into_iter().flatten().flatten();
-        files.filter(|file| file.metadata().is_ok_and(is_stale)).map(|file| file.path()).collect()
+        files.filter(|file| is_cached(file) && file.metadata().is_ok_and(is_stale)).map(|file| file.path()).collect()
     }
+}
+
+/// `REEVE_CACHE_DIR` may name a folder whose `code` has the user's own files too.
+fn is_cached(file: &fs::DirEntry) -> bool {
+    let name = file.file_name().into_string().unwrap_or_default();
+    let is_unfinished = name.strip_prefix(".tmp").is_some_and(|random| random.len() == 6 && !random.contains('.'));
+    is_unfinished || name.split_once('-').is_some_and(|(digest, _)| digest.parse::<Digest>().is_ok())
 }
 
 impl Keep {
