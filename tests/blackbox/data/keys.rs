@@ -71,6 +71,10 @@ fn a_backup_has_no_key_however_the_settings_are_saved() {
     let said = world.reeve(&["data", "backup", "--force", "-o", ARCHIVE]).expect(0).stdout;
     assert_contains(&said, "its keys cannot be told from the rest");
     assert_has_no_key(world.path(ARCHIVE).to_str().unwrap());
+
+    world.put("config.toml", CONFIG);
+    assert_eq!(world.data(&["restore", ARCHIVE])["removed"], json!([]));
+    assert_eq!(world.at_home("config.toml"), CONFIG);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use reeve_types::Digest;
 use serde::Serialize;
 
 use super::contents::Contents;
+use super::survey::CONFIG_FILE;
 use super::{create_folder, sync_folder};
 
 #[derive(Default, Serialize)]
@@ -23,7 +24,12 @@ pub struct Changes {
 
 impl Changes {
     pub(super) fn between(home: &Path, present: &Contents, wanted: &Contents) -> Self {
-        let (present, wants_database, wanted) = (digests(present), wanted.has(DATABASE_FILE), digests(wanted));
+        // The settings were there when the backup was made, so their absence from it is no reason to remove them.
+        let keeps_config = !wanted.has(CONFIG_FILE) && wanted.left_out.iter().any(|part| part.path == CONFIG_FILE);
+        let (mut present, wants_database, wanted) = (digests(present), wanted.has(DATABASE_FILE), digests(wanted));
+        if keeps_config {
+            present.remove(CONFIG_FILE);
+        }
         let differs = |name: &&str| present.get(name) != wanted.get(name);
         let names = present.keys().chain(wanted.keys()).copied();
         let mut changes = Self::default();
