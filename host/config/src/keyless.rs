@@ -157,8 +157,11 @@ impl<'a> Parsed<'a> {
             if start >= next && !strings.iter().any(|string| string.contains(&start)) {
                 next = text[start..].find('\n').map_or(text.len(), |length| start + length);
                 let words = text[start..next].trim_start_matches(['#', ' ', '\t']);
-                let is_setting = words.split_once('=').is_some_and(|(name, _)| !name.trim().contains(' '));
-                let has_setting = || words.split([',', '{']).any(is_secret_line) && !words.contains("${");
+                let is_label = |word: &str| word == "export" || (word.ends_with(':') && !word.contains('='));
+                let label = words.split_once(' ').filter(|(first, _)| is_label(first));
+                let setting = label.map_or(words, |(_, rest)| rest);
+                let is_setting = setting.split_once('=').is_some_and(|(name, _)| !name.trim().contains(' '));
+                let has_setting = || setting.split([',', '{']).any(is_secret_line) && !words.contains("${");
                 if is_secret_value(words) || (is_setting && has_setting()) {
                     edits.push((start..next, format!("# {}", Secret::MASK)));
                 }

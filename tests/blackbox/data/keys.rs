@@ -9,6 +9,8 @@ use crate::world::{World, assert_contains};
 
 const CONFIG: &str = r##"model = "corp/coder" # the usual one
 # api_key = "hush-commented"
+# old: api_key = "hush-labelled"
+# export CORP_API_KEY=hush-exported
 # api_key = "${EXAMPLE_KEY}"
 
 [providers.corp]
