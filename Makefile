@@ -36,12 +36,13 @@ eval: harness
 		$(if $(SAVE),--save '$(SAVE)') $(if $(BASELINE),--baseline '$(BASELINE)') $(ARGS)
 
 bench: dist
-	@scripts/test-tools rg
+	@scripts/test-tools git npm python3 python3-venv rg wasm32-wasip2
 	@$(TARGET)/debug/examples/bench $(RELEASE) $(ONLY)
 
 bench-peers: dist
+	@scripts/test-tools git npm
 	@peers=$$(scripts/install-peers) && \
-		$(TARGET)/debug/examples/bench $(RELEASE) peers "$$peers" $(or $(ARGS),--chart docs/performance.svg)
+		$(TARGET)/debug/examples/bench $(RELEASE) peers "$$peers" $(or $(ARGS),--chart $(TARGET)/performance.svg)
 
 # Only the last crate is built otherwise than by `cargo build --release`, so the two share the rest.
 dist: harness

@@ -17,8 +17,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/set-up
       - run: .ci/run
-        env:
-          RECORDINGS: tests/streams
 
   dependencies:
     runs-on: ubuntu-24.04

@@ -2,9 +2,9 @@
 
 use indicatif::HumanBytes;
 use reeve_engine::admin::data::{BackedUp, Changes, Collected, Family, Restored, Share, Usage, Vacuumed};
+use reeve_engine::admin::moment;
 
 use crate::output::{one_line, table};
-use crate::session::moment;
 
 /// `--json` has them all.
 const MAX_LISTED: usize = 20;

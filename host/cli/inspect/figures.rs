@@ -1,5 +1,6 @@
 //! Numbers as people read them.
 
+pub use reeve_engine::admin::dollars;
 use reeve_report::Spent;
 
 pub const UNKNOWN: &str = "-";
@@ -12,10 +13,6 @@ pub fn duration(milliseconds: u64) -> String {
         60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         _ => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
     }
-}
-
-pub fn dollars(amount: f64) -> String {
-    if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
 /// With a `+` if it lacks the requests that have no price.

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
+use reeve_engine::admin::moment;
 use reeve_report::counted;
 use reeve_report::trace::{Detail, Finding, ModelCall, Span, State, Totals, Trace, Turn, word};
 use reeve_types::{Stop, Usage};
 
 use super::figures::{cache_share, cost, dollars, duration};
 use crate::output;
-use crate::session::moment;
 
 /// Of a finding.
 const LISTED_SPANS: usize = 8;

@@ -7,7 +7,6 @@ mod undo;
 
 use std::path::Path;
 
-pub use reeve_engine::admin::moment;
 use reeve_engine::{SessionSummary, Sessions};
 
 pub use self::list::parse_time;
