@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::Value;
 
-/// How a reply begins in the history of a request. Neither can be inside a string, where quotes are escaped.
-const REPLY_STARTS: [&str; 2] = [r#"{"role":"assistant""#, r#"{"type":"function_call","#];
+/// What marks a reply in the history of a request. Neither can be inside a string, where quotes are escaped.
+const REPLY_MARKS: [&str; 2] = [r#""role":"assistant""#, r#""type":"function_call","#];
 const BLOCK: usize = 1024;
 
 /// Two requests in a row, less the run of messages that they share byte for byte, which can be megabytes.
@@ -21,7 +21,7 @@ impl Succession {
         let near_end = shared.floor_char_boundary(shared.len().saturating_sub(32 * BLOCK));
         let span =
             |start| shared[near_end..].rfind(start).and_then(|last| Some((shared.find(start)?, near_end + last)));
-        let (from, to) = REPLY_STARTS.into_iter().find_map(span).unwrap_or_default();
+        let (from, to) = REPLY_MARKS.into_iter().find_map(span).unwrap_or_default();
         let [earlier, later] = [earlier, later].map(|body| [&body[..from], &body[to..]].concat());
         Self { earlier, later }
     }

@@ -132,7 +132,7 @@ impl ConfigFile {
         else {
             return Ok(false);
         };
-        if let (Ok(_), Err(error)) = (toml::from_str::<Settings>(&before), toml::from_str::<Settings>(&after)) {
+        if let (Ok(_), Err(error)) = (Settings::read(&before), Settings::read(&after)) {
             return Err(ConfigError(format!("that would leave {} unusable: {}", self.path.display(), error.message())));
         }
         let saved = fs::read(&self.path).unwrap_or_default();

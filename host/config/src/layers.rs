@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use reeve_policy::{Capability, Folder, FolderKind, Ledger, Rule, RuleOrigin, SandboxLists, Scope, Verdict};
 use reeve_types::text;
-use serde::Deserializer;
 use toml::{Table, Value};
 
 use crate::plugins::USERS_OWN_KEYS;
@@ -152,7 +151,8 @@ impl Layers {
     }
 
     pub fn settings(&self) -> Result<Settings, ConfigError> {
-        self.merged.clone().try_into().map_err(|error: toml::de::Error| ConfigError(error.message().into()))
+        let read = Settings::read(&self.merged.to_string());
+        read.map(|(settings, _)| settings).map_err(|error| ConfigError(error.message().into()))
     }
 
     fn merge(&mut self, source: &str, layer: Table) {
@@ -162,7 +162,7 @@ impl Layers {
 
     fn parse(&mut self, path: &Path, text: &str) -> Result<(Settings, Table), ConfigError> {
         let located = |error| files::located(path, text, &error);
-        let settings = self.check(&path.display().to_string(), toml::Deserializer::parse(text).map_err(located)?);
+        let settings = self.check(&path.display().to_string(), text);
         Ok((settings.map_err(located)?, text.parse().map_err(located)?))
     }
 
@@ -228,21 +228,21 @@ impl Layers {
             .filter(|text| !text.contains(['[', ',']) && path.last().is_some_and(|key| !key.ends_with("command")));
         let list = item.map(|item| Value::Array(vec![item.into()]));
         for layer in text.parse::<Value>().into_iter().chain([text.into()]).chain(list).map(nest) {
-            match (self.check(source, layer.clone()), layer) {
-                (Ok(settings), Value::Table(layer)) => {
+            let Value::Table(layer) = layer else { break };
+            match self.check(source, &layer.to_string()) {
+                Ok(settings) => {
                     self.is_model_assigned |= layer.contains_key("model");
                     self.merge(source, layer.clone());
                     return self.add_lists(&settings, |_| source.into()).map(|()| layer);
                 }
-                (result, _) => problem = problem.or(result.err()),
+                Err(error) => problem = problem.or(Some(error)),
             }
         }
         Err(ConfigError(format!("{source}: {}", problem.as_ref().map_or("no key", toml::de::Error::message))))
     }
 
-    fn check<'a, D: Deserializer<'a>>(&mut self, source: &str, layer: D) -> Result<Settings, D::Error> {
-        let mut unknown = Vec::new();
-        let settings = serde_ignored::deserialize(layer, |path| unknown.push(path.to_string()))?;
+    fn check(&mut self, source: &str, layer: &str) -> Result<Settings, toml::de::Error> {
+        let (settings, unknown) = Settings::read(layer)?;
         for key in unknown {
             let last = key.rsplit('.').next().unwrap_or(&key);
             let advice = match text::nearest(last, KEYS.iter().copied()) {

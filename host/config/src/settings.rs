@@ -159,6 +159,16 @@ pub struct Settings {
     pub logs: LogSettings,
 }
 
+impl Settings {
+    /// Also gives the unknown keys. All settings are read here, as each other way would add 400 KiB to the binary.
+    pub fn read(text: &str) -> Result<(Self, Vec<String>), toml::de::Error> {
+        let mut unknown = Vec::new();
+        let settings =
+            serde_ignored::deserialize(toml::Deserializer::parse(text)?, |key| unknown.push(key.to_string()))?;
+        Ok((settings, unknown))
+    }
+}
+
 /// A misspelt key here would drop a denial, so it is an error and not a warning.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table of allow, ask and deny lists")]

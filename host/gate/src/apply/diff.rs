@@ -1,12 +1,13 @@
 //! A plan as the user is shown it, made from the bytes that will be written.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reeve_broker::files::{Operation, Step};
 use reeve_policy::Authority;
 use reeve_types::{ChangedFile, FileState, text};
-use similar::TextDiff;
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::udiff::UnifiedHunkHeader;
 
 use super::plan::{Edit, Plan};
 use crate::Keyring;
@@ -14,6 +15,7 @@ use crate::snapshot::Snapshot;
 
 /// After this the diff is still true, but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(1);
+const CONTEXT_LINES: usize = 3;
 /// Beyond this, old and new texts together are more than an editor should be sent.
 const MAX_WHOLE_BYTES: usize = 2 << 20;
 
@@ -85,11 +87,22 @@ pub fn unified(name: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
     let (old, new) = (readable(old), readable(new));
     // Only a newline ends a line here, so that a lone CR cannot start one without its mark.
     let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    header
-        + &TextDiff::configure()
-            .timeout(DIFF_TIME)
-            .newline_terminated(true)
-            .diff_slices(&old, &new)
-            .unified_diff()
-            .to_string()
+    header + &hunks(&old, &new)
+}
+
+/// `similar::TextDiff` would bring every algorithm into the binary, which is half a megabyte.
+fn hunks(old: &[&str], new: &[&str]) -> String {
+    let mut steps = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) =
+        myers::diff_deadline(&mut steps, old, 0..old.len(), new, 0..new.len(), Some(Instant::now() + DIFF_TIME));
+    let mut text = String::new();
+    let hunks = similar::group_diff_ops(steps.into_inner().into_inner().into_ops(), CONTEXT_LINES);
+    for hunk in hunks.iter().filter(|hunk| !hunk.is_empty()) {
+        text += &format!("{}\n", UnifiedHunkHeader::new(hunk));
+        for change in hunk.iter().flat_map(|step| step.iter_changes(old, new)) {
+            let end = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            text += &format!("{}{}{end}", change.tag(), change.value());
+        }
+    }
+    text
 }
