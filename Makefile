@@ -44,10 +44,11 @@ bench-peers: dist
 	@peers=$$(scripts/install-peers) && \
 		$(TARGET)/debug/examples/bench $(RELEASE) peers "$$peers" $(or $(ARGS),--chart $(TARGET)/performance.svg)
 
-# Only the last crate is built otherwise than by `cargo build --release`, so the two share the rest.
+# Only the last crate is built otherwise than by `cargo build --release`, so the two share the rest. Fat LTO
+# takes ten minutes, and saves more than the built-ins' machine code adds.
 dist: harness
 	@scripts/test-tools zstd
-	cargo rustc --locked --release --bin reeve -- -C target-feature=+crt-static
+	cargo rustc --locked --release --bin reeve -- -C target-feature=+crt-static -C lto=fat
 	scripts/pack-release $(TARGET)/release/reeve $(TARGET)/dist
 	ARCHIVE="$$(realpath $(TARGET)/dist/*.tar.gz)" cargo test $(ALL) --test blackbox -- --ignored the_archive
 

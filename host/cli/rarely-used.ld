@@ -8,6 +8,7 @@ SECTIONS {
     *(.text.*reeve_mcp* .text.*reeve_serve* .text.*rmcp* .text.*agent_client_protocol*)
     *(.text.*reeve_authoring* .text.*wit_parser* .text.*wit_component* .text.*wasm_encoder* .text.*oci_client*)
     *(.text.*regex_automata* .text.*regex_syntax* .text.*aho_corasick* .text.*similar*)
+    *(.text.*reeve_report* .text.*ruzstd* .text.*clap_mangen* .text.*clap_complete* .text.*toml_edit*)
     *(.text.*jsonschema* .text.*referencing*)
     *(.text.*zune_jpeg* .text.*image_webp* .text._ZN5image* .text._ZN3png*)
   }

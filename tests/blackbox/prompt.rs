@@ -109,3 +109,17 @@ fn rules_that_are_cut_or_link_outside_are_announced() {
     world.run(&[]).expect(0).says("AGENTS.md was not sent");
     assert!(!world.last_request().body.contains("classified"));
 }
+
+#[test]
+fn the_model_is_told_the_local_date() {
+    // A day and more lies between these two.
+    for zone in [None, Some("AAA-14"), Some("BBB12")] {
+        let mut world = World::playing([Reply::text("Done.")]);
+        zone.inspect(|zone| world.set("TZ", zone));
+        let today = || format!("Date: {}", world.shell("date +%F").stdout);
+        let before = today();
+        world.run(&[]).expect(0);
+        let told = world.last_request().contents("user").concat();
+        assert!(told.contains(&before) || told.contains(&today()), "{before} is not in {told}");
+    }
+}

@@ -111,7 +111,6 @@ pub const KEYS: &[&str] = &[
     "hooks",
     "event",
     "matcher",
-    "sandboxed",
     "capabilities",
     "mcp",
     "wait",

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use reeve_gate::Gate;
 use reeve_policy::{Access, Authority, Folder, FolderKind, Holder, Mode, Rule};
 use reeve_types::{GoalStatus, Section, Segment, WorkMode};
@@ -90,7 +91,7 @@ impl Briefer {
                 .map(|folder| format!("The user is in its folder {}.\n", self.gate.display(folder)))
                 .unwrap_or_default(),
             std::env::consts::OS,
-            jiff::ZonedDateTime::now().date(),
+            today(),
             self.preferences().unwrap_or_default(),
         )
     }
@@ -181,6 +182,13 @@ impl Briefer {
              and in $TMPDIR, which file tools cannot reach, and share a private localhost. Other hosts need approval{open}."
         )
     }
+}
+
+/// `TimeZone::system` first lists every zone on the machine, which is a tenth of a start.
+fn today() -> jiff::civil::Date {
+    let file = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok()).flatten();
+    let zone = file.and_then(|file| TimeZone::tzif("Local", &file).ok());
+    jiff::Timestamp::now().to_zoned_datetime(zone.unwrap_or_else(TimeZone::system)).date()
 }
 
 fn deferred(toolbox: &Toolbox) -> Option<String> {

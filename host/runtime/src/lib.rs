@@ -19,7 +19,6 @@ use std::sync::{Arc, OnceLock};
 
 use reeve_gate::{Actor, Credential};
 use reeve_package::{Manifest, Plugin};
-use tokio::sync::OnceCell;
 use wasmtime::Engine;
 use wasmtime::component::{HasSelf, InstancePre, Linker};
 
@@ -82,18 +81,25 @@ pub struct Component {
     /// As JSON.
     settings: Arc<str>,
     credentials: Arc<[Credential]>,
-    linked: OnceCell<Result<InstancePre<State>, Fault>>,
+    linked: Arc<OnceLock<Result<InstancePre<State>, Fault>>>,
 }
 
 impl Component {
     pub fn new(runtime: Arc<Runtime>, plugin: Plugin, settings: String, credentials: Vec<Credential>) -> Arc<Self> {
         let (plugin, settings, credentials) = (plugin.into(), settings.into(), credentials.into());
-        Arc::new(Self { runtime, plugin, settings, credentials, linked: OnceCell::new() })
+        Arc::new(Self { runtime, plugin, settings, credentials, linked: Arc::default() })
     }
 
     /// Compiles and links it now, and runs none of it.
     pub async fn prepare(&self) -> Result<(), Fault> {
         self.linked().await.map(drop)
+    }
+
+    /// Begins that on another thread. Any fault is met by the first call.
+    pub fn prepare_soon(&self) {
+        if let (None, Ok(threads)) = (self.linked.get(), tokio::runtime::Handle::try_current()) {
+            threads.spawn_blocking(self.linking());
+        }
     }
 
     pub fn manifest(&self) -> &Manifest {
@@ -110,12 +116,19 @@ impl Component {
     }
 
     async fn linked(&self) -> Result<&InstancePre<State>, Fault> {
-        let link = || async {
-            let (runtime, plugin, span) = (self.runtime.clone(), self.plugin.clone(), tracing::Span::current());
-            let link = move || span.in_scope(|| runtime.link(&plugin));
-            let linked = tokio::task::spawn_blocking(link).await.map_err(Fault::new)?;
-            linked.map_err(|error| Fault::new(format!("it could not be loaded: {error:#}")))
-        };
-        self.linked.get_or_init(link).await.as_ref().map_err(Clone::clone)
+        if self.linked.get().is_none() {
+            tokio::task::spawn_blocking(self.linking()).await.map_err(Fault::new)?;
+        }
+        self.linked.wait().as_ref().map_err(Clone::clone)
+    }
+
+    /// Work for another thread, which ends once this is linked, by that thread or an earlier one.
+    fn linking(&self) -> impl FnOnce() + Send + 'static {
+        let (runtime, plugin, linked) = (self.runtime.clone(), self.plugin.clone(), self.linked.clone());
+        let span = tracing::Span::current();
+        let link = move || span.in_scope(|| runtime.link(&plugin));
+        move || {
+            linked.get_or_init(|| link().map_err(|error| Fault::new(format!("it could not be loaded: {error:#}"))));
+        }
     }
 }

@@ -24,7 +24,7 @@ pub struct Link {
     pub profile: Profile,
     pub gate: ModelGate,
     pub wire: Arc<Wire>,
-    component: Arc<Component>,
+    pub(super) component: Arc<Component>,
     /// Not the session's id itself, which the user may have chosen and the server need not know.
     cache_key: String,
     pub(super) kept: Kept,

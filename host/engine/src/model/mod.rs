@@ -55,6 +55,8 @@ impl Models {
     /// A fallback serves for the rest of a turn, as going back and forth would lose each one's cache.
     pub fn begin_turn(&mut self) {
         self.current = 0;
+        // It loads while the prompt is put together and logged.
+        self.links[0].component.prepare_soon();
     }
 
     /// The next request is of another conversation.
