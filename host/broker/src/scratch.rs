@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 const PREFIX: &str = "reeve-run-";
 const RANDOM_CHARACTERS: usize = 6;
 const SUFFIX: &str = ".tmp";
+const REMOVALS: usize = 16;
 
 /// Dropping it removes the folder, and those that were abandoned beside it.
 pub struct Scratch {
@@ -41,7 +42,12 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.path);
+        // A sandbox that was being set up may make its mount points there until its kill arrives.
+        for _ in 0..REMOVALS {
+            if !fs::remove_dir_all(&self.path).is_err_and(|error| error.kind() == io::ErrorKind::DirectoryNotEmpty) {
+                break;
+            }
+        }
         for other in self.path.parent().into_iter().flat_map(fs::read_dir).flatten().flatten().filter(is_ours) {
             if let Ok(lock) = File::open(other.path())
                 && lock.try_lock().is_ok()
