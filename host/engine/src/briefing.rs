@@ -42,6 +42,12 @@ pub struct Briefer {
     pub supplied: BTreeMap<String, String>,
 }
 
+impl Drop for Briefer {
+    fn drop(&mut self) {
+        self.gate.remove_temporary_folders();
+    }
+}
+
 impl Briefer {
     /// How a segment that began now would open.
     pub fn segment(&self, toolbox: &Toolbox, emit: Emit<'_>) -> Segment {

@@ -188,6 +188,11 @@ impl Gate {
             .record(Item { actor: None, capability, target: &target.to_string_lossy(), decision: &agreed() }, outcome)
     }
 
+    /// For a session's end. Dropping would do it too, but a task that is being stopped may hold this until Reeve exits.
+    pub fn remove_temporary_folders(&self) {
+        self.commands.remove_temporary_folders();
+    }
+
     /// A running process keeps the sandbox that it was given.
     pub(crate) fn stop_commands(&self) {
         self.commands.stop_running();

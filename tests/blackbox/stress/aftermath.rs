@@ -3,6 +3,7 @@
 use std::fs;
 
 use rustix::process::Signal;
+use scripted_model::Reply;
 
 use crate::agents::{MAIN, agent, then};
 use crate::call::{exec, steps};
@@ -24,6 +25,15 @@ fn a_killed_runs_temporary_folder_goes_with_the_next_command_and_a_living_runs_s
     sleep.wait_for_end();
     world.exec("true").ok();
     assert!(folders(&world) == 1 && world.outside("reeve-run-mine").exists());
+}
+
+#[test]
+fn a_run_that_fails_while_a_task_runs_leaves_no_temporary_folder() {
+    let task = serde_json::json!({"command": Sleep::new().to_string(), "background": true});
+    let mut world = World::playing([Reply::call("shell_exec", task), Reply::error(400, "no")]);
+    world.set("TMPDIR", world.outside(""));
+    world.run(&["--allow-write"]).expect(1);
+    assert_eq!(fs::read_dir(world.outside("")).unwrap().count(), 0);
 }
 
 #[test]

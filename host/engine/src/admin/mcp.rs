@@ -84,7 +84,7 @@ pub fn try_servers(config: Config, names: &[String]) -> Result<Vec<ServerStatus>
     servers.retain(|server| names.is_empty() || names.contains(&server.name));
     let engine = Engine::open(config, Options { ephemeral: true, ..Options::default() })?;
     let wire = engine.providers(None).wire;
-    let gate = engine.briefer(Arc::new(Store::scratch_log(sessions::new_id())?), &wire, None)?.gate;
+    let gate = engine.briefer(Arc::new(Store::scratch_log(sessions::new_id())?), &wire, None)?.gate.clone();
     // Which tools a chat would be offered.
     let authority = Authority { mode: Mode::Ask, ..(*gate.standing_authority()).clone() };
     let trial = async {

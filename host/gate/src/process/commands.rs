@@ -97,6 +97,10 @@ impl Commands {
         Ok(folder.path().into())
     }
 
+    pub(crate) fn remove_temporary_folders(&self) {
+        lock(&self.temporary).clear();
+    }
+
     pub(super) fn keep(&self, leftovers: Leftovers, sweep: Option<SharedSweep>) {
         let mut lingering = lock(&self.lingering);
         lingering.push_front(Lingering { leftovers: Some(leftovers), sweep });
